@@ -1,0 +1,64 @@
+"""Wrap an upstream function, but only if it is the one that we know."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+
+class UnsupportedUpstream(Exception):
+    def __init__(self, difference: str) -> None:
+        super().__init__(
+            f"{difference}. This release of nova-port-lock can't protect ports here: "
+            "install one that supports this OpenStack release, or remove port_lock "
+            "from the service's configuration."
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Call:
+    """One call of a wrapped function."""
+
+    arguments: Mapping[str, Any]
+    # Runs upstream's code with exactly what the caller passed.
+    proceed: Callable[[], Any]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.arguments[name]
+
+
+Wrapper = Callable[[Call], Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Target:
+    """An upstream function, and the parameters that we expect it to have."""
+
+    owner: str
+    name: str
+    parameters: str
+
+    def check(self, owner: object) -> inspect.Signature:
+        function = getattr(owner, self.name, None)
+        if not callable(function):
+            raise UnsupportedUpstream(f"{self.owner}.{self.name} is missing")
+        signature = inspect.signature(function)
+        found = ", ".join(signature.parameters)
+        if found != self.parameters:
+            raise UnsupportedUpstream(
+                f"{self.owner}.{self.name} takes ({found}), not ({self.parameters})"
+            )
+        return signature
+
+    def wrap(self, owner: object, wrapper: Wrapper) -> None:
+        signature = self.check(owner)
+        original = getattr(owner, self.name)
+
+        @functools.wraps(original)
+        def patched(*args: Any, **kwargs: Any) -> Any:
+            bound = signature.bind(*args, **kwargs)
+            bound.apply_defaults()
+            return wrapper(Call(bound.arguments, functools.partial(original, *args, **kwargs)))
+
+        setattr(owner, self.name, patched)

@@ -1,0 +1,101 @@
+"""The [port_lock] options of neutron.conf."""
+
+import difflib
+from collections.abc import Collection
+from typing import Any
+
+from oslo_config import cfg, types
+from oslo_log import log
+
+from nova_port_lock import api
+from nova_port_lock.neutron import rules
+
+LOG = log.getLogger(__name__)
+
+GROUP = "port_lock"
+_DEFAULT_WRITABLE = ["name", "description", "data_plane_status"]
+
+OPTIONS = [
+    cfg.ListOpt(
+        "writable_attributes",
+        default=_DEFAULT_WRITABLE,
+        mutable=True,
+        help="The attributes that users may still change on a locked port. "
+        "Tags are always free. device_id and device_owner can't be listed.",
+    ),
+    cfg.ListOpt(
+        "service_roles",
+        default=[api.SERVICE_ROLE],
+        mutable=True,
+        help="A request passes every guard if its token or its service token holds "
+        "one of these roles. Nova's accounts must hold one.",
+    ),
+    cfg.Opt(
+        "in_use_protection",
+        type=types.String(
+            ignore_case=True,
+            choices=[
+                ("off", "Protect the ports of locked servers only."),
+                ("audit", "Change no answer, and log each request that enforce would refuse."),
+                ("enforce", "Refuse to delete an attached port, or to take it from its server."),
+            ],
+        ),
+        default="off",
+        mutable=True,
+        help="Whether to protect a port that is attached to any server, locked or not.",
+    ),
+]
+
+
+def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
+    return [(GROUP, list(OPTIONS))]
+
+
+def _names(values: list[str]) -> frozenset[str]:
+    return frozenset(value.strip().lower() for value in values if value.strip())
+
+
+def _read(conf: cfg.ConfigOpts) -> rules.Settings:
+    group = conf[GROUP]
+    settings = rules.Settings(
+        _names(group.writable_attributes),
+        _names(group.service_roles),
+        rules.Mode(group.in_use_protection.lower()),
+    )
+    if settings.writable & rules.DEVICE_ATTRIBUTES:
+        raise ValueError(
+            "Remove device_id and device_owner from [port_lock] writable_attributes: "
+            "changing either would lift the lock."
+        )
+    if not settings.service_roles:
+        raise ValueError("[port_lock] service_roles is empty, so Nova itself would be refused.")
+    return settings
+
+
+class LiveSettings:
+    """The last valid settings, so that a bad reload can't fail every request."""
+
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        conf.register_opts(OPTIONS, GROUP)
+        self.current = _read(conf)
+        conf.register_mutate_hook(self._reload)
+
+    def _reload(self, conf: cfg.ConfigOpts, changes: Any) -> None:
+        try:
+            self.current = _read(conf)
+        except ValueError as error:
+            LOG.error("Keeping the previous [port_lock] settings: %s", error)
+        else:
+            LOG.info("Reloaded [port_lock]: in_use_protection is %s.", self.current.mode.value)
+
+    def report_unknown_attributes(self, port_attributes: Collection[str]) -> None:
+        # Only a warning: the name may belong to an extension that is off for now.
+        known = {*port_attributes, *_DEFAULT_WRITABLE}
+        for name in sorted(self.current.writable - known):
+            close = difflib.get_close_matches(name, known, n=1)
+            LOG.warning(
+                "[port_lock] writable_attributes lists %r, which is not an attribute of "
+                "ports here, and has no effect.%s",
+                name,
+                f" Did you mean {close[0]!r}?" if close else "",
+            )

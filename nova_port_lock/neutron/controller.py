@@ -1,0 +1,48 @@
+"""What /v2.0/port-locks needs beyond Neutron's generic controller."""
+
+import re
+from typing import Any
+
+import pecan
+
+from nova_port_lock import api
+from nova_port_lock.neutron import exceptions, upstream
+
+# UTF-8 has no lone surrogates, and a project's column has three bytes a character.
+_UNSTORABLE = {
+    "reason": re.compile(r"[\ud800-\udfff]"),
+    "project_id": re.compile(r"[\ud800-\udfff\U00010000-\U0010ffff]"),
+}
+
+
+class _LockController(upstream.ItemController):
+    def plugin_updater(self, *args: Any) -> None:
+        pecan.abort(405)
+
+    def plugin_deleter(self, context: Any, id: str) -> None:
+        # A condition that we ignored would make the delete unconditional.
+        conditions = pecan.request.GET
+        if "If-Match" in pecan.request.headers or list(conditions) not in ([], [api.REVISION]):
+            raise exceptions.InvalidPortLock(cause="the only condition of a delete is ?revision=")
+        self.plugin.delete_port_lock(context, id, conditions.get(api.REVISION))
+
+
+class LocksController(upstream.CollectionsController):
+    item_controller_class = _LockController
+
+    def create(self, resources: list[dict[str, Any]]) -> Any:
+        if len(resources) > api.MAX_BATCH:
+            raise exceptions.InvalidPortLock(
+                cause=f"{len(resources)} locks were sent, and the limit is {api.MAX_BATCH}"
+            )
+        # By now Neutron has filled a missing project with the caller's own,
+        # which would make a lock that covers no port.
+        body = pecan.request.json
+        for item in body.get(api.COLLECTION, [body]):
+            if not item.get(api.RESOURCE, item).keys() & {"project_id", "tenant_id"}:
+                raise exceptions.InvalidPortLock(cause="project_id is required")
+        for resource in resources:
+            for field, unstorable in _UNSTORABLE.items():
+                if unstorable.search(resource[field] or ""):
+                    raise exceptions.InvalidPortLock(cause=f"{field} has an invalid character")
+        return super().create(resources)

@@ -1,0 +1,25 @@
+"""The errors of the API. Neutron sends each class's name as NeutronError.type."""
+
+from neutron_lib import exceptions
+from webob import exc
+
+
+class PortLocked(exceptions.Conflict):
+    message = "%(text)s"
+
+
+class PortInUseByServer(exceptions.Conflict):
+    message = "%(text)s"
+
+
+class PortLockNotFound(exceptions.NotFound):
+    message = "Port lock %(id)s could not be found."
+
+
+class PortLockRevisionChanged(exc.HTTPPreconditionFailed):
+    def __init__(self) -> None:
+        super().__init__("The port lock has another revision by now. Read it again.")
+
+
+class InvalidPortLock(exceptions.BadRequest):
+    message = "Invalid port lock request: %(cause)s."

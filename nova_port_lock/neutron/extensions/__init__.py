@@ -1,0 +1,1 @@
+"""Neutron loads every module in this folder as an API extension."""

@@ -1,0 +1,1 @@
+"""The guards: each gathers the input of a rule, and raises its answer."""

@@ -1,0 +1,91 @@
+"""The guards' queries: one indexed statement each.
+
+They read across projects, since whoever may delete a port need not own its lock.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+from neutron_lib import constants
+from neutron_lib.db import api as db_api
+
+from nova_port_lock.neutron import rules, upstream
+from nova_port_lock.neutron.model import LOCKED_SERVER, locks, ports, trunks
+
+_floating_ips = upstream.FloatingIP.__table__
+_addresses = upstream.IPAllocation.__table__
+_subnets = upstream.Subnet.__table__
+_ID: sa.BindParameter[str] = sa.bindparam("id")
+
+_NEXT_LOCKED_SERVER = (
+    sa.select(locks.c.id)
+    .where(
+        locks.c.id == sa.func.coalesce(sa.bindparam("next", type_=sa.String), ports.c.device_id),
+        locks.c.project_id == ports.c.project_id,
+    )
+    .scalar_subquery()
+)
+_PORT = sa.select(
+    ports.c.id, ports.c.project_id, ports.c.device_id, ports.c.device_owner, LOCKED_SERVER
+).select_from(ports)
+_BY_ID = _PORT.add_columns(_NEXT_LOCKED_SERVER).where(ports.c.id == _ID)
+_BY_TRUNK = _PORT.join(trunks, trunks.c.port_id == ports.c.id).where(trunks.c.id == _ID)
+_BY_FLOATING_IP = (
+    _PORT.add_columns(_floating_ips.c.fixed_ip_address)
+    .join(_floating_ips, _floating_ips.c.fixed_port_id == ports.c.id)
+    .where(_floating_ips.c.id == _ID)
+)
+_AUTOMATIC = [constants.IPV6_SLAAC, constants.DHCPV6_STATELESS]
+_LOCKED_ON_SUBNET = (
+    _PORT.join(_addresses, _addresses.c.port_id == ports.c.id)
+    .join(_subnets, _subnets.c.id == _addresses.c.subnet_id)
+    .where(
+        _subnets.c.id == _ID,
+        _subnets.c.ipv6_address_mode.in_(_AUTOMATIC) | _subnets.c.ipv6_ra_mode.in_(_AUTOMATIC),
+        LOCKED_SERVER.is_not(None),
+    )
+    .limit(1)
+)
+
+
+@db_api.retry_if_session_inactive()
+@db_api.CONTEXT_READER
+def _first(context: Any, query: sa.Executable, **parameters: object) -> Any:
+    return context.session.connection().execute(query, parameters).first()
+
+
+def _port(row: Any) -> rules.Port | None:
+    return rules.Port(*row) if row else None
+
+
+def port(context: Any, port_id: str, next_device_id: str | None = None) -> rules.Port | None:
+    return _port(_first(context, _BY_ID, id=port_id, next=next_device_id))
+
+
+def parent_of_trunk(context: Any, trunk_id: str) -> rules.Port | None:
+    return _port(_first(context, _BY_TRUNK, id=trunk_id))
+
+
+def target_of_floating_ip(context: Any, floating_ip_id: str) -> tuple[rules.Port, str] | None:
+    """The port and the fixed address that a floating IP points to."""
+    row = _first(context, _BY_FLOATING_IP, id=floating_ip_id)
+    return (rules.Port(*row[:-1]), row[-1]) if row else None
+
+
+def locked_port_on_automatic_subnet(context: Any, subnet_id: str) -> rules.Port | None:
+    """Neutron itself refuses to delete any other kind of subnet that is in use."""
+    return _port(_first(context, _LOCKED_ON_SUBNET, id=subnet_id))
+
+
+def locked_server_among(context: Any, servers: Collection[tuple[str, str]]) -> str | None:
+    """One of these (server, project) pairs that is locked."""
+    matches = [(locks.c.id == id_) & (locks.c.project_id == project) for id_, project in servers]
+    row = _first(context, sa.select(locks.c.id).where(sa.or_(*matches)).limit(1))
+    return row.id if row else None
+
+
+def project_and_reason(context: Any, server_id: str) -> tuple[str | None, str | None]:
+    query = sa.select(locks.c.project_id, locks.c.reason).where(locks.c.id == server_id)
+    row = _first(context, query)
+    return (row.project_id, row.reason) if row else (None, None)

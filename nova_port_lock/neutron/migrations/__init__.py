@@ -1,0 +1,1 @@
+"""The migrations of `neutron-db-manage --subproject nova-port-lock`."""

@@ -1,0 +1,109 @@
+"""The lock table, and how ports join it.
+
+Importing this makes every port query use the table, so only the plugin may.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+from neutron_lib.db import constants, model_base
+from sqlalchemy import orm
+
+from nova_port_lock import api
+from nova_port_lock.neutron import rules, upstream
+
+
+class _Utf8(sa.TypeDecorator[str]):
+    """Text as UTF-8 bytes: emoji survive MySQL's three-byte tables and connections."""
+
+    impl = sa.VARBINARY
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> bytes | None:
+        return None if value is None else value.encode()
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else bytes(value).decode(errors="replace")
+
+
+class PortLock(model_base.BASEV2):
+    """One row for each locked server. Its id is the server's."""
+
+    __tablename__ = "port_locks"
+
+    id = orm.mapped_column(sa.String(constants.UUID_FIELD_SIZE), primary_key=True)
+    # Deferred, so that a port query brings along the id alone.
+    project_id = orm.mapped_column(
+        sa.String(constants.PROJECT_ID_FIELD_SIZE), nullable=False, index=True, deferred=True
+    )
+    locked_by = orm.mapped_column(sa.String(16), deferred=True)
+    reason = orm.mapped_column(_Utf8(4 * api.MAX_REASON), deferred=True)
+    created_at = orm.mapped_column(sa.DateTime, nullable=False, deferred=True)
+    revision = orm.mapped_column(
+        sa.String(constants.UUID_FIELD_SIZE), nullable=False, deferred=True
+    )
+
+    device_id = orm.synonym("id")
+    tenant_id = orm.synonym("project_id")
+
+
+locks: Any = PortLock.__table__
+ports = upstream.Port.__table__
+trunks = upstream.Trunk.__table__
+subports = upstream.SubPort.__table__
+
+
+def _covers(lock: Any, port: Any) -> sa.ColumnElement[bool]:
+    """The definition of a locked port."""
+    return sa.and_(
+        lock.c.id == port.c.device_id,
+        lock.c.project_id == port.c.project_id,
+        port.c.device_owner.like(f"{rules.COMPUTE_PREFIX}%"),
+    )
+
+
+def _lock_of_trunk(trunk_id: Any) -> Any:
+    lock, trunk, parent = locks.alias(), trunks.alias(), ports.alias()
+    return (
+        sa.select(lock.c.id)
+        .join_from(trunk, parent, parent.c.id == trunk.c.port_id)
+        .join(lock, _covers(lock, parent))
+        .where(trunk.c.id == trunk_id)
+        .correlate_except(lock, trunk, parent)
+        .scalar_subquery()
+    )
+
+
+def _lock_of_port() -> Any:
+    lock, subport = locks.alias(), subports.alias()
+    own = sa.select(lock.c.id).where(_covers(lock, ports)).correlate_except(lock)
+    inherited = (
+        sa.select(_lock_of_trunk(subport.c.trunk_id))
+        .where(subport.c.port_id == ports.c.id)
+        .correlate_except(subport)
+    )
+    return sa.func.coalesce(own.scalar_subquery(), inherited.scalar_subquery())
+
+
+# In a query on ports: the id of the locked server that the port belongs to, or NULL.
+LOCKED_SERVER = _lock_of_port()
+
+# Both ride on the query that loads the port, which joins its subport row already.
+upstream.Port.port_lock = orm.relationship(
+    PortLock,
+    primaryjoin=_covers(locks, ports),
+    # Many-to-one: neutron-lib would give any other kind a backref that can't be joined.
+    foreign_keys=[ports.c.device_id],
+    lazy="joined",
+    viewonly=True,
+)
+upstream.SubPort.locked_server = orm.column_property(
+    _lock_of_trunk(subports.c.trunk_id).label("locked_server")
+)
+
+
+def is_locked(port: Any) -> bool:
+    """Whether a loaded Port model is locked."""
+    if rules.is_compute_owner(port.device_owner or "") and port.port_lock is not None:
+        return True
+    return port.sub_port is not None and port.sub_port.locked_server is not None

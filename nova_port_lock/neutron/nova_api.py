@@ -1,0 +1,65 @@
+"""Ask Nova whether a port's server exists, with Neutron's [nova] account."""
+
+import functools
+from typing import Any
+
+from keystoneauth1 import adapter, exceptions, loading
+from neutron_lib.db import api as db_api
+from oslo_config import cfg
+from oslo_log import log
+
+from nova_port_lock.neutron import rules
+
+LOG = log.getLogger(__name__)
+
+# Unless [nova] timeout says otherwise. Its default is to wait for ever.
+_TIMEOUT = 10
+
+
+class _CannotTell(Exception):
+    pass
+
+
+@functools.cache
+def _nova() -> adapter.Adapter:
+    conf = cfg.CONF
+    auth = loading.load_auth_from_conf_options(conf, "nova")
+    if not hasattr(auth, "get_access"):
+        raise _CannotTell("neutron.conf has no Keystone account in [nova]")
+    session = loading.load_session_from_conf_options(
+        conf, "nova", auth=auth, timeout=conf.nova.timeout or _TIMEOUT
+    )
+    return adapter.Adapter(
+        session,
+        service_type="compute",
+        interface=conf.nova.endpoint_type,
+        region_name=conf.nova.region_name,
+    )
+
+
+def _ask(context: Any, port: rules.Port) -> bool:
+    if db_api.is_session_active(context.session):
+        raise _CannotTell("the request is inside a database transaction")
+    nova: Any = _nova()
+    # No microversion: from 2.69, Nova answers 200 for a server in a cell that is down.
+    response = nova.get(
+        f"/servers/{port.device_id}", raise_exc=False, global_request_id=context.global_id
+    )
+    if response.status_code == 200:
+        # Nova never attaches a port of another project.
+        return bool(response.json()["server"]["tenant_id"] == port.project_id)
+    if response.status_code != 404 or "itemNotFound" not in response.json():
+        raise _CannotTell(f"Nova answered {response.status_code}")
+    roles = nova.session.auth.get_access(nova.session).role_names
+    if "admin" not in (role.lower() for role in roles):
+        raise _CannotTell("the [nova] account needs the admin role to see other projects' servers")
+    return False
+
+
+def has_server(context: Any, port: rules.Port) -> bool | None:
+    """None if Nova can't tell us."""
+    try:
+        return _ask(context, port)
+    except (_CannotTell, exceptions.ClientException, OSError, KeyError, ValueError) as error:
+        LOG.warning("Could not check server %s of port %s: %s", port.device_id, port.id, error)
+        return None

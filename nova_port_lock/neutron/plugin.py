@@ -1,0 +1,116 @@
+"""The port_lock service plugin."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from neutron_lib import context as neutron_context
+from neutron_lib.api import attributes
+from neutron_lib.db import model_query, resource_extend
+from neutron_lib.db import utils as db_utils
+from neutron_lib.services import base
+from oslo_config import cfg
+from oslo_log import log
+from sqlalchemy import orm
+
+from nova_port_lock import api
+from nova_port_lock.neutron import conf, extensions, model, store, upstream
+from nova_port_lock.neutron.guards import gate, installation
+from nova_port_lock.patching import UnsupportedUpstream
+
+LOG = log.getLogger(__name__)
+
+_Body = dict[str, Any]
+
+
+# Neutron holds these two by weak reference, so they live in the module.
+def _show_locked(body: _Body, port: Any) -> None:
+    body[api.LOCKED] = model.is_locked(port)
+
+
+def _filter_by_locked(query: Any, filters: Mapping[str, Any]) -> Any:
+    wanted = set(filters.get(api.LOCKED, ()))
+    if len(wanted) != 1:
+        return query
+    server = model.LOCKED_SERVER
+    return query.filter(server.is_not(None) if True in wanted else server.is_(None))
+
+
+class PortLockPlugin(base.ServicePluginBase):
+    supported_extension_aliases = [api.ALIAS]
+
+    __native_bulk_support = True
+    __native_pagination_support = True
+    __native_sorting_support = True
+    # Without it, Neutron before 29 stops validating filters for every resource.
+    __filter_validation_support = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        try:
+            self._settings = conf.LiveSettings(cfg.CONF)
+        except ValueError as error:
+            raise SystemExit(f"nova-port-lock: {error}") from error
+        if not store.exists(neutron_context.get_admin_context()):
+            raise SystemExit(
+                "nova-port-lock: Neutron's database has no port_locks table. Create it: "
+                "neutron-db-manage --subproject nova-port-lock upgrade heads"
+            )
+        self._guarding = False
+        upstream.append_api_extensions_path(list(extensions.__path__))
+        resource_extend.register_funcs("ports", [_show_locked])
+        model_query.register_hook(upstream.Port, api.RESOURCE, None, None, _filter_by_locked)
+
+    @classmethod
+    def get_plugin_type(cls) -> str:
+        return api.RESOURCE
+
+    def get_plugin_description(self) -> str:
+        return "Protects the ports of locked servers"
+
+    def start_guarding(self) -> None:
+        if self._guarding:
+            return
+        try:
+            installation.install(self._settings)
+        except UnsupportedUpstream as error:
+            raise SystemExit(f"nova-port-lock: {error}") from error
+        self._guarding = True
+        # Now, so that a join that doesn't fit this Neutron fails no request later.
+        orm.configure_mappers()
+        self._settings.report_unknown_attributes(attributes.RESOURCES["ports"])
+
+    def create_port_lock(self, context: Any, port_lock: _Body) -> _Body:
+        return self.create_port_lock_bulk(context, {api.COLLECTION: [port_lock]})[0]
+
+    def create_port_lock_bulk(self, context: Any, port_locks: _Body) -> list[_Body]:
+        wanted = [api.Lock.from_body(item[api.RESOURCE]) for item in port_locks[api.COLLECTION]]
+        stored = store.put(context, wanted)
+        return [db_utils.resource_fields(stored[lock.device_id], None) for lock in wanted]
+
+    def get_port_lock(self, context: Any, id: str, fields: list[str] | None = None) -> Any:
+        return db_utils.resource_fields(store.get(context, id), fields)
+
+    def get_port_locks(
+        self,
+        context: Any,
+        filters: _Body | None = None,
+        fields: list[str] | None = None,
+        sorts: list[tuple[str, bool]] | None = None,
+        limit: int | None = None,
+        marker: str | None = None,
+        page_reverse: bool = False,
+    ) -> list[_Body]:
+        found = store.search(context, filters, sorts, limit, marker, page_reverse)
+        return [db_utils.resource_fields(lock, fields) for lock in found]
+
+    def delete_port_lock(self, context: Any, id: str, revision: str | None = None) -> None:
+        store.delete(context, id, revision)
+        # Nova and the sync always name a revision; a person with Nova's account wouldn't.
+        if revision is None or not gate.is_service(context, self._settings.current):
+            LOG.warning(
+                "Break-glass: user %s of project %s deleted the port lock of server %s. "
+                "Its ports are unprotected until the next lock or sync.",
+                context.user_id,
+                context.project_id,
+                id,
+            )

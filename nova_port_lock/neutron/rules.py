@@ -1,0 +1,96 @@
+"""May this caller make this change to this port? Pure functions over small values."""
+
+import dataclasses
+import enum
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+from oslo_utils import uuidutils
+
+COMPUTE_PREFIX = "compute:"
+DEVICE_ATTRIBUTES = frozenset({"device_id", "device_owner"})
+_KURYR = "compute:kuryr"
+
+
+class Mode(enum.Enum):
+    OFF = "off"
+    AUDIT = "audit"
+    ENFORCE = "enforce"
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    writable: frozenset[str]
+    service_roles: frozenset[str]
+    mode: Mode
+
+
+@dataclasses.dataclass(frozen=True)
+class Port:
+    id: str
+    project_id: str
+    device_id: str
+    device_owner: str
+    # The locked server that it belongs to, itself or as a subport.
+    locked_server: str | None = None
+    # The locked server that its device_id would name after the request.
+    next_locked_server: str | None = None
+
+
+class Verdict(enum.Enum):
+    ALLOW = enum.auto()
+    LOCKED = enum.auto()
+    WOULD_BE_LOCKED = enum.auto()
+    # To be refused or audited, unless Nova says that the server is gone.
+    IN_USE = enum.auto()
+
+
+def is_service(
+    user_id: str | None, project_id: str | None, roles: Iterable[str], settings: Settings
+) -> bool:
+    """`roles` are those of the token and of the service token."""
+    is_neutron_itself = not user_id and not project_id
+    return is_neutron_itself or any(role.lower() in settings.service_roles for role in roles)
+
+
+def is_compute_owner(device_owner: str) -> bool:
+    # Without case, as the database compares it.
+    return device_owner.lower().startswith(COMPUTE_PREFIX)
+
+
+def _in_use(port: Port, settings: Settings) -> bool:
+    return (
+        settings.mode is not Mode.OFF
+        and is_compute_owner(port.device_owner)
+        and port.device_owner != _KURYR
+        and uuidutils.is_uuid_like(port.device_id)
+    )
+
+
+def on_delete(port: Port, settings: Settings) -> Verdict:
+    if port.locked_server:
+        return Verdict.LOCKED
+    return Verdict.IN_USE if _in_use(port, settings) else Verdict.ALLOW
+
+
+def on_update(
+    port: Port, request: Mapping[str, Any], changed: Set[str], settings: Settings
+) -> Verdict:
+    """`changed` names the attributes of `request` that differ from the port's."""
+    if port.locked_server:
+        return Verdict.LOCKED if changed - settings.writable else Verdict.ALLOW
+    if port.next_locked_server and is_compute_owner(request.get("device_owner", port.device_owner)):
+        return Verdict.WOULD_BE_LOCKED
+    if changed & DEVICE_ATTRIBUTES and _in_use(port, settings):
+        return Verdict.IN_USE
+    return Verdict.ALLOW
+
+
+def moves_floating_ip(request: Mapping[str, Any], port_id: str, fixed_address: str) -> bool:
+    """Would this update take a floating IP from the port and address that it has?"""
+    # Neutron reads an empty update as "disassociate".
+    return (
+        not request
+        or request.get("port_id", port_id) != port_id
+        or (request.get("fixed_ip_address") or fixed_address) != fixed_address
+    )

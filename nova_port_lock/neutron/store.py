@@ -1,0 +1,115 @@
+"""Read and write the lock table."""
+
+import functools
+import types
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sqlalchemy as sa
+from neutron_lib.db import api as db_api
+from neutron_lib.db import model_query
+from oslo_utils import timeutils
+from sqlalchemy.dialects import mysql, sqlite
+
+from nova_port_lock.api import Lock
+from nova_port_lock.neutron import exceptions
+from nova_port_lock.neutron.model import PortLock, locks
+
+_REWRITTEN = ("project_id", "locked_by", "reason", "revision")
+_BY_IDS = sa.select(locks).where(locks.c.id.in_(sa.bindparam("ids", expanding=True)))
+
+
+def exists(context: Any) -> bool:
+    with db_api.CONTEXT_READER.using(context) as session:
+        return bool(sa.inspect(session.connection()).has_table(locks.name))
+
+
+def _body(row: Any) -> dict[str, Any]:
+    created_at = row.created_at.isoformat(timespec="seconds") + "Z"
+    return {**row._mapping, "device_id": row.id, "created_at": created_at}
+
+
+@functools.cache
+def _upsert(dialect: str) -> sa.Executable:
+    # One statement, so that two writers of one lock never collide.
+    if dialect == "sqlite":
+        insert = sqlite.insert(locks)
+        values = {name: insert.excluded[name] for name in _REWRITTEN}
+        return insert.on_conflict_do_update(index_elements=["id"], set_=values)
+    merge = mysql.insert(locks)
+    return merge.on_duplicate_key_update({name: merge.inserted[name] for name in _REWRITTEN})
+
+
+@db_api.retry_if_session_inactive()
+def put(context: Any, wanted: Iterable[Lock]) -> dict[str, dict[str, Any]]:
+    """Create or update locks, all or none. Returns them by id."""
+    now = timeutils.utcnow().replace(microsecond=0)
+    rows = [
+        {
+            "id": server_id,
+            "project_id": lock.project_id,
+            "locked_by": lock.locked_by,
+            "reason": lock.reason,
+            "created_at": now,
+            # Random: a counter would start again when a lock is deleted and made anew.
+            "revision": str(uuid.uuid4()),
+        }
+        # In key order, so that two batches don't deadlock.
+        for server_id, lock in sorted({lock.device_id: lock for lock in wanted}.items())
+    ]
+    with db_api.CONTEXT_WRITER.using(context) as session:
+        connection = session.connection()
+        connection.execute(_upsert(connection.dialect.name), rows)
+        stored = connection.execute(_BY_IDS, {"ids": [row["id"] for row in rows]})
+        return {row.id: _body(row) for row in stored}
+
+
+def _visible(context: Any, server_id: str) -> Any:
+    query = model_query.query_with_hooks(context, PortLock).filter(PortLock.id == server_id)
+    row = query.with_entities(*locks.c).one_or_none()
+    if row is None:
+        raise exceptions.PortLockNotFound(id=server_id)
+    return row
+
+
+@db_api.retry_if_session_inactive()
+@db_api.CONTEXT_READER
+def get(context: Any, server_id: str) -> dict[str, Any]:
+    return _body(_visible(context, server_id))
+
+
+@db_api.retry_if_session_inactive()
+@db_api.CONTEXT_READER
+def search(
+    context: Any,
+    filters: Mapping[str, Any] | None,
+    sorts: list[tuple[str, bool]] | None,
+    limit: int | None,
+    marker: str | None,
+    page_reverse: bool,
+) -> list[dict[str, Any]]:
+    after = None
+    if limit and marker and sorts:
+        # Paging by id needs no row, so it survives the release of the marker's lock.
+        by_id = all(key in ("id", "device_id") for key, _ in sorts)
+        row = {} if by_id else _visible(context, marker)._mapping
+        after = types.SimpleNamespace(
+            **{**row, "id": marker, "device_id": marker, "tenant_id": row.get("project_id")}
+        )
+    query = model_query.get_collection_query(
+        context, PortLock, filters, sorts, marker_obj=after, page_reverse=page_reverse
+    )
+    found = [_body(row) for row in query.with_entities(*locks.c).limit(limit or None)]
+    return found[::-1] if limit and page_reverse else found
+
+
+@db_api.retry_if_session_inactive()
+@db_api.CONTEXT_WRITER
+def delete(context: Any, server_id: str, revision: str | None) -> None:
+    statement = sa.delete(locks).where(locks.c.id == server_id)
+    if revision is not None:
+        statement = statement.where(locks.c.revision == revision)
+    if not context.session.execute(statement).rowcount:
+        _visible(context, server_id)
+        raise exceptions.PortLockRevisionChanged()

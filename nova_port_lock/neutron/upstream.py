@@ -1,0 +1,76 @@
+"""Everything that we rely on in Neutron and that neutron-lib doesn't promise."""
+
+from typing import Any
+
+import pecan
+from neutron import policy
+from neutron.api import extensions
+from neutron.db import models_v2
+from neutron.db.models import l3
+from neutron.pecan_wsgi.controllers import resource, utils
+from neutron.pecan_wsgi.hooks import policy_enforcement
+from neutron.services.trunk import models as trunk_models
+
+from nova_port_lock.patching import Target
+
+Port = models_v2.Port
+Subnet = models_v2.Subnet
+IPAllocation = models_v2.IPAllocation
+FloatingIP = l3.FloatingIP
+Trunk = trunk_models.Trunk
+SubPort = trunk_models.SubPort
+
+CollectionsController = resource.CollectionsController
+ItemController = resource.ItemController
+PecanResourceExtension = utils.PecanResourceExtension
+PolicyHook = policy_enforcement.PolicyHook
+append_api_extensions_path = extensions.append_api_extensions_path
+check_policy = policy.check
+
+CREATE_PORT = Target("core plugin", "create_port", "context, port")
+CREATE_PORTS = Target("core plugin", "create_port_bulk", "context, ports")
+UPDATE_PORT = Target("core plugin", "update_port", "context, id, port")
+DELETE_PORT = Target("core plugin", "delete_port", "context, id, l3_port_check")
+DELETE_SUBNET = Target("core plugin", "delete_subnet", "context, id")
+
+CREATE_BINDING = Target("core plugin", "create_port_binding", "context, port_id, binding")
+UPDATE_BINDING = Target("core plugin", "update_port_binding", "context, host, port_id, binding")
+ACTIVATE_BINDING = Target("core plugin", "activate", "context, host, port_id")
+DELETE_BINDING = Target("core plugin", "delete_port_binding", "context, host, port_id")
+
+UPDATE_FLOATING_IP = Target("L3 plugin", "update_floatingip", "context, id, floatingip")
+DELETE_FLOATING_IP = Target("L3 plugin", "delete_floatingip", "context, id")
+ADD_INTERFACE = Target("L3 plugin", "add_router_interface", "context, router_id, interface_info")
+
+CREATE_TRUNK = Target("trunk plugin", "create_trunk", "context, trunk")
+UPDATE_TRUNK = Target("trunk plugin", "update_trunk", "context, trunk_id, trunk")
+DELETE_TRUNK = Target("trunk plugin", "delete_trunk", "context, trunk_id")
+ADD_SUBPORTS = Target("trunk plugin", "add_subports", "context, trunk_id, subports")
+REMOVE_SUBPORTS = Target("trunk plugin", "remove_subports", "context, trunk_id, subports")
+
+ENFORCE_POLICY = Target("PolicyHook", "before", "self, state")
+
+
+def _request_state() -> dict[str, Any]:
+    try:
+        return dict(pecan.request.context)
+    except AttributeError:
+        # This thread isn't serving the API.
+        return {}
+
+
+def callers_context(context: Any) -> Any:
+    """The context as the request brought it. Ours may have been elevated since."""
+    return _request_state().get("neutron_context", context)
+
+
+def user_agent() -> str | None:
+    return pecan.request.user_agent if _request_state() else None
+
+
+def port_being_deleted(state: Any) -> str | None:
+    """The port that this request deletes, once PolicyHook has fetched it."""
+    found = state.request.context
+    if state.request.method == "DELETE" and found.get("resource") == "port":
+        return next((port["id"] for port in found.get("original_resources", [])), None)
+    return None

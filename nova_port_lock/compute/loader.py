@@ -1,0 +1,36 @@
+"""Get our hooks into Nova, which has no hook API.
+
+Every Nova service loads its notification drivers at start-up, so the loader
+is one. It sends nothing.
+"""
+
+from typing import Any
+
+from oslo_config import cfg
+from oslo_messaging.notify import notifier
+
+from nova_port_lock.compute import conf as options
+
+DRIVER_NAME = "port_lock"
+
+
+class Loader(notifier.Driver):
+    def __init__(self, conf: cfg.ConfigOpts, topics: Any, transport: Any) -> None:
+        super().__init__(conf, topics, transport)
+        if conf.project != "nova":
+            raise SystemExit(
+                f"nova-port-lock: driver = {DRIVER_NAME} is for nova.conf only. Remove it "
+                f"from [oslo_messaging_notifications] in the config of {conf.project}."
+            )
+        try:
+            options.register(conf)
+            # Imported here, so that a failing import stops the service too.
+            from nova_port_lock.compute import hooks
+
+            hooks.install()
+        except Exception as error:
+            # stevedore would log any other exception and let Nova run unprotected.
+            raise SystemExit(f"nova-port-lock: {error}") from error
+
+    def notify(self, ctxt: Any, msg: Any, priority: Any, retry: Any) -> None:
+        pass

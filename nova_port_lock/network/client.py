@@ -1,0 +1,131 @@
+"""The requests that the Nova half makes, with Nova's [neutron] account."""
+
+import dataclasses
+import time
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from keystoneauth1 import exceptions as ksa
+from keystoneauth1 import loading
+from neutronclient.v2_0 import client
+from oslo_config import cfg
+
+from nova_port_lock import api
+from nova_port_lock.network import errors, session
+
+GROUP = "neutron"
+_PAGE = 1000
+# Keeps a URL under the usual limit of 8 KiB.
+_IDS_PER_URL = 100
+
+
+@dataclasses.dataclass(frozen=True)
+class Neutron:
+    """Every method raises NeutronError when it fails."""
+
+    _client: client.Client
+    _request_id: str | None = None
+    _deadline: float | None = None
+
+    @classmethod
+    def from_conf(cls, conf: cfg.ConfigOpts) -> "Neutron":
+        account = session.load(conf, GROUP)
+        where = loading.load_adapter_from_conf_options(conf, GROUP, session=account)
+        return cls(
+            client.Client(
+                session=account,
+                service_type=where.service_type,
+                service_name=where.service_name,
+                interface=where.interface,
+                region_name=where.region_name,
+                endpoint_override=where.endpoint_override,
+            )
+        )
+
+    def for_request(self, request_id: str, timeout: float | None = None) -> "Neutron":
+        """A view whose calls carry that global request id, and share `timeout` seconds."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        return Neutron(self._client, request_id, deadline)
+
+    def has_extension(self) -> bool:
+        extensions = self._call("GET", "/extensions")["extensions"]
+        return any(extension["alias"] == api.ALIAS for extension in extensions)
+
+    def lock(self, locks: Sequence[api.Lock]) -> None:
+        """Create or update locks. Each gets a new revision."""
+        for start in range(0, len(locks), api.MAX_BATCH):
+            batch = [lock._asdict() for lock in locks[start : start + api.MAX_BATCH]]
+            self._call_extension("POST", body={api.COLLECTION: batch})
+
+    def unlock(self, server_id: str, revision: str) -> bool:
+        """Delete a lock. False if it was written again since it had that revision."""
+        try:
+            self._call("DELETE", f"{api.PATH}/{server_id}", params={api.REVISION: revision})
+        except errors.NeutronError as error:
+            if error.status not in (404, 412):
+                raise
+            return error.status == 404
+        return True
+
+    def all_locks(self) -> Iterator[api.Lock]:
+        return map(api.Lock.from_body, self._list(limit=_PAGE, fields=api.Lock._fields))
+
+    def find(self, server_ids: Collection[str]) -> dict[str, tuple[api.Lock, str]]:
+        """The lock and its revision, for those of the servers that have one."""
+        ids = list(server_ids)
+        return {
+            row["id"]: (api.Lock.from_body(row), row[api.REVISION])
+            for start in range(0, len(ids), _IDS_PER_URL)
+            for row in self._list(id=ids[start : start + _IDS_PER_URL])
+        }
+
+    def unbind(self, port_id: str) -> None:
+        # device_id stays: Nova finds the port by it if the delete has to be repeated.
+        body = {"port": {"binding:host_id": None, "device_owner": ""}}
+        self._call("PUT", f"/ports/{port_id}", body=body)
+
+    def locked_port_behind(self, floating_address: str, project_id: str | None) -> str | None:
+        """The locked port that a floating IP points to, if any. None searches all projects."""
+        query = {"floating_ip_address": floating_address, "fields": "port_id"}
+        if project_id is not None:
+            query["project_id"] = project_id
+        for floating_ip in self._call("GET", "/floatingips", params=query)["floatingips"]:
+            if floating_ip["port_id"]:
+                wanted = {"id": floating_ip["port_id"], "fields": api.LOCKED}
+                ports = self._call("GET", "/ports", params=wanted)["ports"]
+                if any(port.get(api.LOCKED) for port in ports):
+                    return str(floating_ip["port_id"])
+        return None
+
+    def _list(self, **params: object) -> Iterator[dict[str, Any]]:
+        while True:
+            page = self._call_extension("GET", params=params)
+            rows = page[api.COLLECTION]
+            yield from rows
+            links = page.get(f"{api.COLLECTION}_links", [])
+            if not rows or not any(link["rel"] == "next" for link in links):
+                return
+            params["marker"] = rows[-1]["device_id"]
+
+    def _call_extension(self, method: str, **options: Any) -> Any:
+        # Nothing is cached, so the extension may come and go while we run.
+        try:
+            return self._call(method, api.PATH, **options)
+        except errors.NeutronError as error:
+            if error.status != 404:
+                raise
+        # This raises if the 404 came from something that isn't Neutron.
+        self.has_extension()
+        raise errors.ExtensionMissing()
+
+    def _call(self, method: str, path: str, **options: Any) -> Any:
+        def send() -> Any:
+            headers = {"X-OpenStack-Request-ID": self._request_id} if self._request_id else {}
+            return self._client.do_request(method, path, headers=headers, **options)
+
+        with errors.translated(GROUP), session.until(self._deadline):
+            try:
+                return send()
+            except ksa.ConnectFailure:
+                # Often a pooled connection that closed. Every call here is safe to repeat.
+                return send()

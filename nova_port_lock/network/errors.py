@@ -1,0 +1,58 @@
+"""The ways in which a call to Neutron fails."""
+
+import contextlib
+from collections.abc import Iterator
+
+from keystoneauth1 import exceptions as ksa
+from neutronclient.common import exceptions as client
+
+from nova_port_lock.text import printable
+
+
+class NeutronError(Exception):
+    """Neutron didn't confirm the request. It may or may not have carried it out."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(printable(message))
+        self.status = status
+
+
+class Misconfigured(NeutronError):
+    """Repeating won't help: the operator has to change something."""
+
+
+class ExtensionMissing(Misconfigured):
+    def __init__(self) -> None:
+        super().__init__(
+            "Neutron has no port-lock extension. Add port_lock to service_plugins "
+            "in neutron.conf and restart Neutron."
+        )
+
+
+@contextlib.contextmanager
+def translated(group: str) -> Iterator[None]:
+    """Turn the client libraries' errors into ours. `group` holds the account's options."""
+    try:
+        yield
+    except (ksa.Unauthorized, ksa.AuthPluginException, ksa.AuthorizationFailure) as error:
+        raise Misconfigured(
+            f"Can't log in with the [{group}] account; check its credentials in nova.conf: {error}"
+        ) from error
+    except ksa.SSLError as error:
+        raise Misconfigured(f"TLS failed; check [{group}] cafile in nova.conf: {error}") from error
+    except ksa.CatalogException as error:
+        raise Misconfigured(
+            f"No endpoint for Neutron; check [{group}] region_name, valid_interfaces "
+            f"and endpoint_override in nova.conf: {error}"
+        ) from error
+    except (client.Unauthorized, client.Forbidden) as error:
+        raise Misconfigured(
+            f"Neutron refuses the [{group}] account, which needs the service role: {error.message}",
+            error.status_code,
+        ) from error
+    except client.NeutronClientException as error:
+        raise NeutronError(
+            f"Neutron answered {error.status_code}: {error.message[:300]}", error.status_code
+        ) from error
+    except (ksa.ClientException, client.NeutronException) as error:
+        raise NeutronError(f"No answer from Neutron or Keystone: {error}") from error

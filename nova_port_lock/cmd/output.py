@@ -1,0 +1,89 @@
+"""How nova-port-lock-sync shows its progress and its result."""
+
+import json
+import sys
+
+from nova_port_lock.sync.report import Action, Change, Report, Status
+
+_PAST = {Action.ADD: "added", Action.UPDATE: "updated", Action.RELEASE: "released"}
+_BAR_WIDTH = 30
+_UNVERIFIED_SHOWN = 10
+
+
+def _next_step(report: Report) -> str:
+    if report.errors:
+        return "Incomplete. Fix the errors above, then run it again."
+    if report.unverified:
+        return (
+            "Incomplete. Run it again. If a server stays unverified, see: "
+            "nova-manage cell_v2 verify_instance --uuid SERVER"
+        )
+    if report.status is Status.IN_SYNC:
+        return "Neutron's port locks match Nova's."
+    if report.dry_run:
+        return "Nothing was written. Run it without --dry-run to make these changes."
+    return "Stopped at --max-count. Run it again to go on."
+
+
+class Output:
+    def __init__(self, program: str, as_json: bool, list_changes: bool) -> None:
+        self._program = program
+        self._as_json = as_json
+        self._list_changes = list_changes
+        self._changes: list[Change] = []
+
+    def progress(self, share: float) -> None:
+        if sys.stderr.isatty():
+            bar = ("#" * int(share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-")
+            print(f"\r[{bar}] {share:4.0%}", end="", file=sys.stderr, flush=True)
+
+    def _erase_progress(self) -> None:
+        if sys.stderr.isatty():
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def change(self, change: Change) -> None:
+        if self._list_changes and self._as_json:
+            self._changes.append(change)
+        elif self._list_changes:
+            self._erase_progress()
+            print(change.action.value, change.server)
+
+    def failure(self, message: str, status: Status, dry_run: bool) -> None:
+        """The command stopped without a report."""
+        report = Report(dry_run, errors=[message])
+        self._print_errors(report)
+        if self._as_json:
+            self._print_json(report, status)
+
+    def result(self, report: Report) -> None:
+        self._print_errors(report)
+        if self._as_json:
+            self._print_json(report, report.status)
+            return
+        counts = ", ".join(
+            f"{report.counts[action]} " + (f"to {action.value}" if report.dry_run else past)
+            for action, past in _PAST.items()
+        )
+        print(f"Locked servers: {report.locked}. Port locks: {counts}.")
+        if report.unverified:
+            shown = report.unverified[:_UNVERIFIED_SHOWN]
+            more = " ..." if len(shown) < len(report.unverified) else ""
+            print(f"Unverified, so kept: {len(report.unverified)} ({', '.join(shown)}{more}).")
+        print(_next_step(report))
+
+    def _print_errors(self, report: Report) -> None:
+        self._erase_progress()
+        for message in report.errors:
+            print(f"{self._program}: {message}", file=sys.stderr, flush=True)
+
+    def _print_json(self, report: Report, status: Status) -> None:
+        document = {
+            "status": status.name.lower(),
+            "dry_run": report.dry_run,
+            "locked": report.locked,
+            **{past: report.counts[action] for action, past in _PAST.items()},
+            "changes": [{"action": c.action.value, "server": c.server} for c in self._changes],
+            "unverified": report.unverified,
+            "errors": report.errors,
+        }
+        print(json.dumps(document, indent=2))

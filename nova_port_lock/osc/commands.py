@@ -1,0 +1,105 @@
+"""openstack port lock list, show and delete."""
+
+import argparse
+from typing import Any
+
+from openstack import exceptions as sdk_exceptions
+from osc_lib import exceptions
+from osc_lib.cli import format_columns
+from osc_lib.command import command
+
+from nova_port_lock import api
+from nova_port_lock.osc.client import Client
+from nova_port_lock.text import printable
+
+_HEADINGS = {
+    "device_id": "Server",
+    "project_id": "Project",
+    "locked_by": "Locked By",
+    "reason": "Reason",
+    "created_at": "Created At",
+}
+
+
+def _cell(lock: dict[str, Any], field: str, args: argparse.Namespace) -> Any:
+    if field != "reason":
+        return lock[field]
+    # These two escape control characters themselves; the others would print them.
+    exact = args.formatter in ("json", "yaml")
+    return lock[field] if exact else printable(lock[field] or "")
+
+
+def _client(app: Any) -> Client:
+    client = Client(app.client_manager)
+    client.require_extension()
+    return client
+
+
+class ListPortLocks(command.Lister):
+    """List the servers whose ports are locked"""
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        parser.add_argument("--server", metavar="<server>", help="Only this server (name or ID)")
+        parser.add_argument("--project", metavar="<project>", help="Only this project (name or ID)")
+        parser.add_argument(
+            "--project-domain", metavar="<project-domain>", help="Its domain (name or ID)"
+        )
+        parser.add_argument("--locked-by", choices=api.LOCKED_BY, help="Only locks made by these")
+        return parser
+
+    def take_action(self, parsed_args: argparse.Namespace) -> Any:
+        client = _client(self.app)
+        filters = {}
+        if parsed_args.server:
+            filters["id"] = client.server_id(parsed_args.server)
+        if parsed_args.project:
+            filters["project_id"] = client.project_id(
+                parsed_args.project, parsed_args.project_domain
+            )
+        if parsed_args.locked_by:
+            filters["locked_by"] = parsed_args.locked_by
+        locks = client.locks(**filters)
+        rows = [[_cell(lock, field, parsed_args) for field in _HEADINGS] for lock in locks]
+        return list(_HEADINGS.values()), rows
+
+
+class ShowPortLock(command.ShowOne):
+    """Show a server's port lock, and the ports that it covers"""
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        parser.add_argument("server", metavar="<server>", help="Server (name or ID)")
+        return parser
+
+    def take_action(self, parsed_args: argparse.Namespace) -> Any:
+        client = _client(self.app)
+        lock = client.lock_of(parsed_args.server)
+        shown = {field: _cell(lock, field, parsed_args) for field in lock if field != "tenant_id"}
+        shown["ports"] = format_columns.ListColumn(client.ports_under(lock))
+        return self.dict2columns(shown)
+
+
+class DeletePortLock(command.Command):
+    """Free a locked server's ports until its next lock or sync (admin only)"""
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        parser.add_argument("server", metavar="<server>", nargs="+", help="Server (name or ID)")
+        return parser
+
+    def take_action(self, parsed_args: argparse.Namespace) -> None:
+        client = _client(self.app)
+        failures = []
+        for server in parsed_args.server:
+            try:
+                client.delete(client.lock_of(server))
+            except sdk_exceptions.ForbiddenException:
+                failures.append(
+                    f"Only an admin may delete the port lock of {server!r}. "
+                    "To free its ports, unlock it: openstack server unlock SERVER"
+                )
+            except (exceptions.CommandError, sdk_exceptions.SDKException) as error:
+                failures.append(str(error))
+        if failures:
+            raise exceptions.CommandError("\n".join(failures))

@@ -1,0 +1,1 @@
+"""Backfill, repair and checks, run beside Nova."""

@@ -1,0 +1,83 @@
+"""The checks of `nova-port-lock-status upgrade check`. Each failure names its fix."""
+
+import importlib.metadata
+from collections.abc import Callable
+
+from oslo_config import cfg
+from oslo_upgradecheck import upgradecheck
+from oslo_upgradecheck.upgradecheck import Code, Result
+
+from nova_port_lock.compute import hooks, loader, upstream
+from nova_port_lock.network.client import Neutron
+from nova_port_lock.network.errors import ExtensionMissing, NeutronError
+from nova_port_lock.patching import UnsupportedUpstream
+from nova_port_lock.sync import config, notifications, preconditions
+from nova_port_lock.sync.errors import UsageError
+from nova_port_lock.sync.repair import Repair
+from nova_port_lock.sync.report import Action, Status
+
+_RUN_SYNC = "Run nova-port-lock-sync."
+
+
+def _release(conf: cfg.ConfigOpts) -> Result | None:
+    hooks.check()
+    version = importlib.metadata.version("nova")
+    supported = upstream.SUPPORTED_MAJOR_VERSIONS
+    if int(version.partition(".")[0]) in supported:
+        return None
+    return Result(
+        Code.FAILURE,
+        f"Nova {version} is not supported; this release supports Nova {supported[0]} to "
+        f"{supported[-1]}. Install a release of nova-port-lock that supports yours.",
+    )
+
+
+def _loader(conf: cfg.ConfigOpts) -> Result | None:
+    drivers = notifications.options(conf).driver
+    if loader.DRIVER_NAME in drivers:
+        return None
+    fix = f"Give [oslo_messaging_notifications] a line of its own: driver = {loader.DRIVER_NAME}"
+    if any(loader.DRIVER_NAME in driver.lower() for driver in drivers):
+        return Result(Code.FAILURE, f"driver must be one exact name a line, not a list. {fix}")
+    return Result(
+        Code.WARNING,
+        f"Nova doesn't load the hooks, so only nova-port-lock-sync writes locks. {fix}",
+    )
+
+
+def _extension(conf: cfg.ConfigOpts) -> None:
+    if not Neutron.from_conf(conf).has_extension():
+        raise ExtensionMissing()
+
+
+def _locks(conf: cfg.ConfigOpts) -> Result | None:
+    report = Repair(Neutron.from_conf(conf), dry_run=True).run()
+    if missing := report.counts[Action.ADD]:
+        return Result(Code.FAILURE, f"Locked servers with no port lock: {missing}. {_RUN_SYNC}")
+    if report.errors:
+        return Result(Code.FAILURE, f"{' '.join(report.errors)} Fix that and check again.")
+    if report.status is not Status.IN_SYNC:
+        return Result(Code.WARNING, f"Some port locks are stale or out of date. {_RUN_SYNC}")
+    return None
+
+
+def _as_check(check: Callable[[cfg.ConfigOpts], Result | None]) -> Callable[[object], Result]:
+    def run(commands: object) -> Result:
+        try:
+            with config.explained():
+                return check(cfg.CONF) or Result(Code.SUCCESS)
+        except (NeutronError, UnsupportedUpstream, UsageError) as error:
+            return Result(Code.FAILURE, str(error))
+
+    return run
+
+
+class Checks(upgradecheck.UpgradeCommands):
+    _upgrade_checks = (
+        ("Nova release", _as_check(_release)),
+        ("Loader", _as_check(_loader)),
+        ("Neutron extension", _as_check(_extension)),
+        ("Service role", _as_check(preconditions.check_service_role)),
+        ("Service tokens", _as_check(preconditions.check_service_tokens)),
+        ("Locked servers", _as_check(_locks)),
+    )

@@ -1,0 +1,103 @@
+"""One pass: compare Nova's locks with Neutron's, and mend the differences."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeVar
+
+from nova_port_lock import api
+from nova_port_lock.compute.converge import converge
+from nova_port_lock.network.client import Neutron
+from nova_port_lock.network.errors import Misconfigured, NeutronError
+from nova_port_lock.sync.cells import ApiDatabaseError, Cell, Cells
+from nova_port_lock.sync.errors import UsageError
+from nova_port_lock.sync.report import Action, Change, Report
+
+_T = TypeVar("_T")
+# A change, and the state in Nova that calls for it.
+_Drift = tuple[Change, api.Lock | None]
+
+
+def _batches(items: Iterable[_T]) -> Iterator[list[_T]]:
+    iterator = iter(items)
+    while batch := list(itertools.islice(iterator, api.MAX_BATCH)):
+        yield batch
+
+
+def _compare(server_id: str, wanted: api.Lock | None, held: int | None) -> Iterator[_Drift]:
+    """`held` is the hash of Neutron's lock, if it has one."""
+    if wanted is None:
+        if held is not None:
+            yield Change(Action.RELEASE, server_id), None
+    elif held != hash(wanted):
+        yield Change(Action.ADD if held is None else Action.UPDATE, server_id), wanted
+
+
+@dataclasses.dataclass
+class Repair:
+    neutron: Neutron
+    dry_run: bool = False
+    max_count: int | None = None
+    on_change: Callable[[Change], None] = lambda change: None
+    # Gets the share of Nova's servers that has been read.
+    on_progress: Callable[[float], None] = lambda share: None
+
+    def run(self, cell_uuid: str | None = None, server_id: str | None = None) -> Report:
+        """Repair the whole cloud, one cell or one server."""
+        report = Report(self.dry_run)
+        try:
+            cells = Cells()
+            if server_id:
+                drift = self._drift_of_server(cells, server_id, report)
+            else:
+                drift = self._drift(cells, cells.get(cell_uuid) if cell_uuid else None, report)
+            try:
+                self._apply(cells, drift, report)
+            finally:
+                report.errors += cells.errors
+        except Misconfigured:
+            raise
+        except (NeutronError, ApiDatabaseError) as error:
+            report.errors.append(str(error))
+        return report
+
+    def _drift(self, cells: Cells, only: Cell | None, report: Report) -> Iterator[_Drift]:
+        # A hash for each lock is all that a pass keeps in memory.
+        unmatched = {lock.device_id: hash(lock) for lock in self.neutron.all_locks()}
+        scanned = [only] if only else list(cells)
+        for number, cell in enumerate(scanned):
+            for page, share in cell.scan():
+                report.locked += len(page)
+                for lock in page:
+                    yield from _compare(lock.device_id, lock, unmatched.pop(lock.device_id, None))
+                self.on_progress((number + share) / len(scanned))
+        # That the scan didn't see a server proves nothing. Ask for each by name.
+        for batch in _batches(unmatched):
+            ids = cells.mapped_to(only, batch) if only else batch
+            yield from self._verify(cells, ids, unmatched, report)
+
+    def _drift_of_server(self, cells: Cells, server_id: str, report: Report) -> Iterator[_Drift]:
+        held = {id_: hash(lock) for id_, (lock, _) in self.neutron.find([server_id]).items()}
+        if not held and not cells.is_mapped(server_id):
+            raise UsageError(f"Nova has no server {server_id}, and Neutron has no lock for it.")
+        yield from self._verify(cells, [server_id], held, report)
+
+    def _verify(
+        self, cells: Cells, ids: Collection[str], held: dict[str, int], report: Report
+    ) -> Iterator[_Drift]:
+        states = cells.read(ids)
+        report.unverified += [server_id for server_id in ids if server_id not in states]
+        for server_id, state in states.items():
+            report.locked += state is not None
+            yield from _compare(server_id, state, held.get(server_id))
+
+    def _apply(self, cells: Cells, drift: Iterator[_Drift], report: Report) -> None:
+        for batch in _batches(itertools.islice(drift, self.max_count)):
+            wanted = {change.server: state for change, state in batch}
+            unsettled = set() if self.dry_run else converge(self.neutron, cells.read, wanted)
+            report.unverified += sorted(unsettled)
+            for change, _ in batch:
+                if change.server not in unsettled:
+                    report.counts[change.action] += 1
+                    self.on_change(change)
+        report.limit_reached = next(drift, None) is not None

@@ -1,0 +1,114 @@
+"""Private MariaDB and RabbitMQ servers for the full profile."""
+
+import json
+import os
+import shutil
+import socket
+
+from sandbox import SandboxError
+from sandbox.processes import Process
+from sandbox.site import PASSWORD, Site
+
+DATABASES = {
+    "mariadb": ["keystone", "glance", "placement", "neutron"]
+    + ["nova_api", "nova_cell0", "nova_cell1"],
+    "mariadb-cell2": ["nova_cell2"],
+}
+
+
+def _program(name: str) -> str:
+    # Debian's /usr/sbin/rabbitmq-server only runs the system's own broker.
+    path = os.pathsep.join(["/usr/lib/rabbitmq/bin", os.environ["PATH"], "/usr/sbin"])
+    found = shutil.which(name, path=path)
+    if found is None:
+        raise SandboxError(
+            f"The full profile needs {name}. On Debian or Ubuntu: "
+            "apt-get install mariadb-server rabbitmq-server"
+        )
+    return found
+
+
+def require_programs() -> None:
+    for name in ("mariadbd", "mariadb-install-db", "rabbitmq-server", "epmd"):
+        _program(name)
+
+
+def listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def start_mariadb(site: Site, name: str) -> Process:
+    data = site.root / "data" / name
+    options = [
+        "--no-defaults",
+        f"--datadir={data}",
+        "--innodb-log-file-size=32M",
+        "--innodb-file-per-table=0",
+        *(["--user=root"] if os.geteuid() == 0 else []),
+    ]
+    if not data.exists():
+        install = [_program("mariadb-install-db"), *options, "--skip-test-db"]
+        site.spawn(f"{name}-install", install).finish()
+    init = site.root / "etc" / f"{name}.sql"
+    init.write_text(
+        f"CREATE USER IF NOT EXISTS openstack@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+        "GRANT ALL ON *.* TO openstack@'127.0.0.1';\n"
+        + "".join(
+            f"CREATE DATABASE IF NOT EXISTS {database} CHARACTER SET utf8mb3;\n"
+            for database in DATABASES[name]
+        )
+    )
+    server = [
+        f"--port={site.port(name)}",
+        "--bind-address=127.0.0.1",
+        "--skip-name-resolve",
+        # Relative to the data folder: a socket's path may hold only 107 bytes.
+        "--socket=mariadb.sock",
+        f"--init-file={init}",
+        "--max-connections=500",
+        "--innodb-buffer-pool-size=1G",
+    ]
+    return site.spawn(name, [_program("mariadbd"), *options, *server])
+
+
+def start_epmd(site: Site) -> Process:
+    return site.spawn(
+        "epmd", [_program("epmd"), "-address", "127.0.0.1", "-port", site.port("epmd")]
+    )
+
+
+def start_rabbitmq(site: Site) -> Process:
+    home = site.root / "rabbitmq"
+    home.mkdir(exist_ok=True)
+    vhosts = ["nova", "neutron", "cell1", "cell2"]
+    rights = {"user": "openstack", "configure": ".*", "write": ".*", "read": ".*"}
+    definitions = {
+        "vhosts": [{"name": vhost} for vhost in vhosts],
+        "users": [{"name": "openstack", "password": PASSWORD, "tags": ""}],
+        "permissions": [{"vhost": vhost, **rights} for vhost in vhosts],
+    }
+    (home / "definitions.json").write_text(json.dumps(definitions))
+    (home / "plugins").write_text("[].\n")
+    (home / "rabbitmq.conf").write_text(
+        f"listeners.tcp.1 = 127.0.0.1:{site.port('rabbitmq')}\n"
+        "distribution.listener.interface = 127.0.0.1\n"
+        f"load_definitions = {home}/definitions.json\n"
+    )
+    env = {
+        "HOME": str(home),
+        "ERL_EPMD_PORT": str(site.port("epmd")),
+        "ERL_EPMD_ADDRESS": "127.0.0.1",
+        "RABBITMQ_NODENAME": "sandbox@localhost",
+        "RABBITMQ_DIST_PORT": str(site.port("rabbitmq-dist")),
+        "RABBITMQ_CONF_ENV_FILE": str(home / "absent"),
+        "RABBITMQ_CONFIG_FILE": str(home / "rabbitmq.conf"),
+        "RABBITMQ_ADVANCED_CONFIG_FILE": str(home / "absent.config"),
+        "RABBITMQ_ENABLED_PLUGINS_FILE": str(home / "plugins"),
+        "RABBITMQ_MNESIA_BASE": str(home / "mnesia"),
+        "RABBITMQ_LOG_BASE": str(home),
+        "RABBITMQ_LOGS": "-",
+        # Erlang's schedulers otherwise spin while idle.
+        "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "+sbwt none +sbwtdcpu none +sbwtdio none",
+    }
+    return site.spawn("rabbitmq", [_program("rabbitmq-server")], env)

@@ -1,0 +1,132 @@
+"""Start, reconfigure and stop a whole control plane."""
+
+import contextlib
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import sqlalchemy as sa
+from keystoneauth1 import exceptions
+
+from sandbox import SandboxError, backends, config, schemas, seed, services
+from sandbox.config import Config
+from sandbox.processes import Process
+from sandbox.site import Site
+
+
+class Cloud:
+    def __init__(self, site: Site, pythons: Mapping[str, Path]) -> None:
+        self.site = site
+        self.processes: dict[str, Process] = {}
+        self.keep_files = False
+        self._services = services.describe(site, pythons)
+        self._overrides: dict[str, Config] = {}
+
+    def names(self, *projects: str) -> list[str]:
+        return [name for name, each in self._services.items() if each.project in projects]
+
+    def start(self, *names: str) -> None:
+        """Start those of the named processes that aren't running, side by side."""
+        for name in names:
+            if name not in self.processes or not self.processes[name].running:
+                self.stop(name)
+                self.processes[name] = self._services[name].launch()
+        for name in names:
+            self.processes[name].wait_until(self._services[name].ready)
+
+    def stop(self, *names: str, grace: float = 0) -> None:
+        for name in names:
+            if name in self.processes:
+                self.processes.pop(name).stop(grace)
+
+    def restart(self, *names: str) -> None:
+        self.stop(*names)
+        self.start(*names)
+
+    def write_config(self, project: str, overrides: Config, path: Path | None = None) -> Path:
+        """Write the project's usual configuration with overrides, in place by default."""
+        if path is None:
+            path = self.site.config(project)
+            self._overrides[project] = overrides
+        config.write(path, config.merge(config.SERVICES[project](self.site), overrides))
+        return path
+
+    def configure(self, **overrides: Config) -> None:
+        """Run each named project with these overrides, restarting it if they are new."""
+        for project, wanted in overrides.items():
+            if wanted != self._overrides[project]:
+                self.stop(*self.names(project))
+                self.write_config(project, wanted)
+        self.start(*self.names(*overrides))
+
+    @contextlib.contextmanager
+    def extra_api(self, name: str, project: str, overrides: Config) -> Iterator[str]:
+        """One more API process on the same databases, outside the catalog. Yields its URL."""
+        path = self.write_config(project, overrides, self.site.config(name))
+        service = services.api(self.site, name, project, Path(sys.executable), path)
+        self._services[name] = services.Service("extra", service.launch, service.ready)
+        try:
+            self.start(name)
+            yield self.site.url(name)
+        finally:
+            self.stop(name)
+            del self._services[name]
+
+    def database(self, name: str) -> sa.Engine:
+        return sa.create_engine(self.site.database_url(name), poolclass=sa.NullPool)
+
+    def client_environment(self, user: str) -> dict[str, str]:
+        """The variables that make `openstack` act as `user`."""
+        return {f"OS_{k.upper()}": v for k, v in seed.credentials(self.site, user).items()}
+
+    def boot(self, overrides: Mapping[str, Config], report: Callable[[str], None]) -> None:
+        site = self.site
+        for project in config.SERVICES:
+            self.write_config(project, overrides.get(project, {}))
+        databases = list(backends.DATABASES) if site.full else []
+        if not schemas.restore(site):
+            report("Creating the databases (first start only)")
+            self.start(*databases)
+            schemas.create(site)
+            self.stop(*databases, grace=60)
+            schemas.save(site)
+        report("Starting Keystone, Glance, Placement, Neutron and Nova")
+        if site.full:
+            # Before RabbitMQ, which would otherwise start an epmd that we can't stop.
+            self.start("epmd")
+        self.start(*self.names("backend"))
+        self.start("keystone", "glance", "placement", "neutron")
+        try:
+            seed.identity(site)
+            seed.cells(site)
+            self.start(*self.names("nova"))
+            seed.resources(site)
+        except exceptions.HttpError as error:
+            name = next(n for n in self.processes if f":{site.port(n)}/" in str(error.url))
+            raise self.processes[name].failure(f"answered {error.http_status}") from error
+
+
+@contextlib.contextmanager
+def running(
+    full: bool = False,
+    overrides: Mapping[str, Config] | None = None,
+    pythons: Mapping[str, Path] | None = None,
+    report: Callable[[str], None] = lambda step: None,
+) -> Iterator[Cloud]:
+    """A new cloud. `pythons` names another interpreter for some projects."""
+    if full:
+        backends.require_programs()
+    root = Path(tempfile.mkdtemp(prefix="port-lock-"))
+    cloud = Cloud(Site(root, full), pythons or {})
+    try:
+        cloud.boot(overrides or {}, report)
+        yield cloud
+    except SandboxError:
+        cloud.keep_files = True
+        raise
+    finally:
+        cloud.stop(*reversed(cloud.processes))
+        if not cloud.keep_files:
+            shutil.rmtree(root, ignore_errors=True)

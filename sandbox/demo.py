@@ -1,0 +1,83 @@
+"""Show a lock at work, and the upgrade of a running cloud, with the real CLI."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from sandbox import SandboxError, cloud, config
+from sandbox.console import clean_exit, say
+
+_BOOT = "openstack server create --flavor small --image tiny --network private --wait -c status"
+
+
+class _Terminal:
+    def __init__(self, running: cloud.Cloud) -> None:
+        self._cloud = running
+
+    def run(self, user: str, command: str, refused: bool = False) -> str:
+        """Print a command and its answer. The demo stops if the answer isn't as told."""
+        say(f"{user}$ {command}")
+        program, *arguments = shlex.split(command)
+        result = subprocess.run(
+            [str(Path(sys.executable).parent / program), *arguments],
+            env=self._cloud.site.environment() | self._cloud.client_environment(user),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        answer = result.stdout.strip()
+        if answer:
+            say(answer)
+        if bool(result.returncode) != refused or refused != ("locked server" in answer):
+            raise SandboxError("That was not the expected answer.")
+        return answer
+
+    def boot(self, name: str) -> str:
+        """Returns the server's port."""
+        self.run("alice", f"{_BOOT} -f value {name}")
+        return self.run("alice", f"openstack port list --server {name} -f value -c ID")
+
+
+def _chapter(title: str) -> None:
+    say(f"\n# {title}")
+
+
+def _lock(terminal: _Terminal) -> None:
+    _chapter("Alice boots a server and locks it.")
+    port = terminal.boot("payroll")
+    terminal.run("alice", "openstack server lock --reason 'payroll run' payroll")
+    _chapter("Neither she nor an admin can delete its port.")
+    terminal.run("alice", f"openstack port delete {port}", refused=True)
+    terminal.run("admin", f"openstack port delete {port}", refused=True)
+    _chapter("Once unlocked, the server is deleted as usual, and no port is left.")
+    terminal.run("alice", "openstack server unlock payroll")
+    terminal.run("alice", "openstack server delete --wait payroll")
+    if terminal.run("alice", "openstack port list -f value"):
+        raise SandboxError("A port was left.")
+
+
+def _upgrade(terminal: _Terminal, running: cloud.Cloud) -> None:
+    _chapter("The upgrade. Neutron restarts without the plugin, and Alice locks a server.")
+    running.configure(neutron=config.STOCK_NEUTRON)
+    port = terminal.boot("archive")
+    terminal.run("alice", "openstack server lock --reason 'locked last year' archive")
+    _chapter("Neutron gets the plugin. The old lock doesn't protect the port yet.")
+    running.configure(neutron={})
+    terminal.run("alice", f"openstack port set --disable {port}")
+    terminal.run("alice", f"openstack port set --enable {port}")
+    _chapter("One sync, and it does.")
+    terminal.run("admin", f"nova-port-lock-sync --config-file {running.site.config('nova')}")
+    terminal.run("alice", f"openstack port set --disable {port}", refused=True)
+    terminal.run("alice", "openstack port lock show archive")
+
+
+def main() -> None:
+    with clean_exit(), cloud.running(report=say) as running:
+        terminal = _Terminal(running)
+        _lock(terminal)
+        _upgrade(terminal, running)
+
+
+if __name__ == "__main__":
+    main()

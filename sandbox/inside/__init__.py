@@ -1,0 +1,1 @@
+"""Code that the sandbox runs inside the services' own processes."""

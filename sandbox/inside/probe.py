@@ -1,0 +1,112 @@
+"""WSGI middleware around Neutron that records requests and injects faults.
+
+While control/NAME.journal exists, each request adds a JSON line to it.
+
+Each file control/NAME.fault-* holds a JSON rule for the requests whose
+"METHOD PATH?QUERY BODY" matches the pattern `match`, after the first `skip`:
+
+    error         answer `status` without calling Neutron
+    hold          wait until the file is removed, then call Neutron
+    hang          wait until the file is removed, then answer 504
+    hold-answer   call Neutron, then wait until the file is removed
+    die           call Neutron, then end the process without answering
+
+A rule strikes at most `times` times, and adds a line to FILE.hits each time.
+"""
+
+import json
+import os
+import re
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+import webob
+import webob.dec
+from neutron_lib.callbacks import manager
+
+
+class Probe:
+    def __init__(self, name: str, application: Any) -> None:
+        self._name = name
+        self._application = application
+        self._control = Path(os.environ["SANDBOX_ROOT"], "control")
+        self._journal = self._control / f"{name}.journal"
+        self._matches: dict[str, int] = {}
+        self._mutex = threading.Lock()
+        self._thread = threading.local()
+        self._observe_neutron()
+
+    def _note(self, kind: str, item: str) -> None:
+        entry = getattr(self._thread, "entry", None)
+        if entry is not None:
+            entry[kind].append(item)
+
+    def _observe_neutron(self) -> None:
+        @sa.event.listens_for(sa.Engine, "before_cursor_execute")
+        def note_sql(connection: Any, cursor: Any, statement: str, *rest: Any) -> None:
+            if not statement.startswith(("BEGIN", "--", "SELECT 1")):
+                self._note("sql", statement)
+
+        publish = manager.CallbacksManager.publish
+
+        def note_event(callbacks: Any, resource: str, event: str, *args: Any, **kw: Any) -> Any:
+            self._note("events", f"{resource}.{event}")
+            return publish(callbacks, resource, event, *args, **kw)
+
+        manager.CallbacksManager.publish = note_event
+
+    def _fault_for(self, request: webob.Request) -> tuple[Path | None, dict[str, Any]]:
+        for path in self._control.glob(f"{self._name}.fault-*.json"):
+            try:
+                rule = json.loads(path.read_text())
+            except FileNotFoundError:
+                continue
+            if not re.search(rule["match"], f"{request.method} {request.path_qs} {request.text}"):
+                continue
+            with self._mutex:
+                self._matches[path.name] = seen = self._matches.get(path.name, 0) + 1
+            if rule["skip"] < seen <= rule["skip"] + rule["times"]:
+                return path, rule
+        return None, {"action": None}
+
+    def _answer(self, request: webob.Request) -> webob.Response:
+        path, rule = self._fault_for(request)
+        if path is None:
+            return request.get_response(self._application)
+        action = rule["action"]
+        response = webob.Response(status=rule["status"], text="injected fault")
+        if action in ("hold-answer", "die"):
+            response = request.get_response(self._application)
+        with open(f"{path}.hits", "a") as hits:
+            hits.write("hit\n")
+        if action == "die":
+            os._exit(9)
+        while action != "error" and path.exists():
+            time.sleep(0.02)
+        return request.get_response(self._application) if action == "hold" else response
+
+    @webob.dec.wsgify
+    def __call__(self, request: webob.Request) -> webob.Response:
+        if not self._journal.exists():
+            return self._answer(request)
+        entry: dict[str, Any] = {
+            "method": request.method,
+            "path": request.path_qs,
+            "body": request.text,
+            "global_request_id": request.headers.get("X-OpenStack-Request-ID"),
+            "sql": [],
+            "events": [],
+        }
+        self._thread.entry = entry
+        try:
+            response = self._answer(request)
+        finally:
+            self._thread.entry = None
+        with self._mutex:
+            if self._journal.exists():
+                with self._journal.open("a") as journal:
+                    journal.write(json.dumps({**entry, "status": response.status_int}) + "\n")
+        return response

@@ -1,0 +1,90 @@
+"""Create the databases once, and reuse them on later starts."""
+
+import hashlib
+import importlib.metadata
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent import futures
+from pathlib import Path
+
+from sandbox import CACHE, CHECKOUT, config
+from sandbox.site import PASSWORD, Site
+
+_BIN = Path(sys.executable).parent
+
+
+def _cache_entry(site: Site) -> Path:
+    digest = hashlib.sha256()
+    for package in ("keystone", "glance", "openstack-placement", "neutron", "nova"):
+        digest.update(importlib.metadata.version(package).encode())
+    for path in [
+        *(CHECKOUT / "sandbox" / name for name in ("schemas.py", "backends.py", "site.py")),
+        *sorted(CHECKOUT.glob("nova_port_lock/neutron/migrations/**/*.py")),
+    ]:
+        digest.update(path.read_bytes())
+    profile = "full" if site.full else "embedded"
+    return CACHE / "schemas" / f"{profile}-{digest.hexdigest()[:12]}"
+
+
+def restore(site: Site) -> bool:
+    entry = _cache_entry(site)
+    if entry.exists():
+        shutil.copytree(entry, site.root / "data", dirs_exist_ok=True)
+    return entry.exists()
+
+
+def save(site: Site) -> None:
+    """Cache the data folder. No database server may be running on it."""
+    entry = _cache_entry(site)
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
+        # Renamed into place, so that Ctrl-C never leaves half an entry.
+        copy = Path(shutil.copytree(site.root / "data", Path(scratch) / "data"))
+        if not entry.exists():
+            copy.rename(entry)
+
+
+def create(site: Site) -> None:
+    def run(name: str, commands: Iterator[Sequence[object]]) -> None:
+        for argv in commands:
+            site.spawn(f"{name}-schema", argv).finish()
+
+    jobs = {"neutron": _neutron, "nova": _nova, "keystone": _keystone, "other": _other}
+    with futures.ThreadPoolExecutor(len(jobs)) as pool:
+        for job in [pool.submit(run, name, steps(site)) for name, steps in jobs.items()]:
+            job.result()
+
+
+def _keystone(site: Site) -> Iterator[Sequence[object]]:
+    manage = [_BIN / "keystone-manage", "--config-file", site.config("keystone")]
+    owner = site.root.stat()
+    as_us = ["--keystone-user", owner.st_uid, "--keystone-group", owner.st_gid]
+    yield [*manage, "db_sync"]
+    yield [*manage, "fernet_setup", *as_us]
+    yield [*manage, "credential_setup", *as_us]
+    yield [*manage, "bootstrap", "--bootstrap-password", PASSWORD]
+
+
+def _other(site: Site) -> Iterator[Sequence[object]]:
+    yield [_BIN / "glance-manage", "--config-file", site.config("glance"), "db", "sync"]
+    yield [_BIN / "placement-manage", "--config-file", site.config("placement"), "db", "sync"]
+
+
+def _neutron(site: Site) -> Iterator[Sequence[object]]:
+    manage = [_BIN / "neutron-db-manage", "--config-file", site.config("neutron")]
+    if site.full:
+        yield [*manage, "--subproject", "neutron", "upgrade", "heads"]
+    else:
+        yield [sys.executable, "-m", "sandbox.inside.sqlite", site.database_url("neutron")]
+    yield [*manage, "--subproject", "nova-port-lock", "upgrade", "heads"]
+
+
+def _nova(site: Site) -> Iterator[Sequence[object]]:
+    manage = [_BIN / "nova-manage", "--config-file", site.config("nova")]
+    yield [*manage, "api_db", "sync"]
+    for cell in site.cells:
+        path = site.config(f"{cell}-schema")
+        config.write(path, {"database": {"connection": site.database_url(f"nova_{cell}")}})
+        yield [*manage, "--config-file", path, "db", "sync", "--local_cell"]

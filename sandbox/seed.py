@@ -1,0 +1,99 @@
+"""What an operator sets up on a new cloud: accounts, catalog, cells, an image."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from keystoneauth1 import session
+from keystoneauth1.identity import v3
+
+from sandbox import config
+from sandbox.site import CELL_UUIDS, PASSWORD, REGION, Site
+
+SERVICE_ROLES = ["admin", "service"]
+# user: (project, roles)
+ACCOUNTS = {
+    "alice": ("payroll", ["member"]),
+    "bob": ("lab", ["member"]),
+    "rita": ("payroll", ["reader"]),
+    "glance": ("service", SERVICE_ROLES),
+    "placement": ("service", SERVICE_ROLES),
+    "neutron": ("service", SERVICE_ROLES),
+    "nova": ("service", SERVICE_ROLES),
+    "octavia": ("service", SERVICE_ROLES),
+}
+_CATALOG = {
+    "keystone": ("identity", "/v3"),
+    "glance": ("image", ""),
+    "placement": ("placement", ""),
+    "neutron": ("network", ""),
+    "nova-api": ("compute", "/v2.1"),
+}
+
+
+def credentials(site: Site, user: str) -> dict[str, str]:
+    return config.account(site, user, "admin" if user == "admin" else ACCOUNTS[user][0])
+
+
+def log_in(site: Site, user: str) -> session.Session:
+    options: dict[str, Any] = credentials(site, user)
+    del options["auth_type"]
+    http = session.Session(auth=v3.Password(**options), timeout=120)
+    http.session.trust_env = False
+    return http
+
+
+def _create(admin: session.Session, url: str, kind: str, /, **fields: object) -> str:
+    return str(admin.post(f"{url}/{kind}s", json={kind: fields}).json()[kind]["id"])
+
+
+def identity(site: Site) -> None:
+    admin, url = log_in(site, "admin"), site.url("keystone") + "/v3"
+    roles = {role["name"]: role["id"] for role in admin.get(f"{url}/roles").json()["roles"]}
+    projects = {
+        name: _create(admin, url, "project", name=name, domain_id="default")
+        for name in {project for project, _ in ACCOUNTS.values()}
+    }
+    for name, (project, role_names) in ACCOUNTS.items():
+        user = _create(admin, url, "user", name=name, password=PASSWORD, domain_id="default")
+        for role in role_names:
+            admin.put(f"{url}/projects/{projects[project]}/users/{user}/roles/{roles[role]}")
+    region = _create(admin, url, "region", id=REGION)
+    for name, (kind, path) in _CATALOG.items():
+        service = _create(admin, url, "service", name=name, type=kind)
+        where = {"interface": "public", "region_id": region, "url": site.url(name) + path}
+        _create(admin, url, "endpoint", service_id=service, **where)
+
+
+def cells(site: Site) -> None:
+    """Map cells and hosts. By SQL: each nova-manage call would cost seconds."""
+    engine = sa.create_engine(site.database_url("nova_api"), poolclass=sa.NullPool)
+    add_cell = sa.text(
+        "INSERT INTO cell_mappings (id, uuid, name, transport_url, database_connection, disabled)"
+        " VALUES (:id, :uuid, :name, :mq, :db, 0)"
+    )
+    add_host = sa.text("INSERT INTO host_mappings (cell_id, host) VALUES (:cell, :host)")
+    with engine.begin() as connection:
+        for number, cell in enumerate(site.cells, 1):
+            mq = "none:///" if cell == "cell0" else site.transport_url(cell)
+            row = {"id": number, "uuid": CELL_UUIDS[cell], "name": cell, "mq": mq}
+            connection.execute(add_cell, {**row, "db": site.database_url(f"nova_{cell}")})
+        for host, cell in site.computes.items():
+            connection.execute(add_host, {"cell": site.cells.index(cell) + 1, "host": host})
+
+
+def resources(site: Site) -> None:
+    """The flavors `small` and `large`, the image `tiny`, and alice's network `private`."""
+    admin = log_in(site, "admin")
+    for name, ram in (("small", 64), ("large", 128)):
+        sizes = {"ram": ram, "vcpus": 1, "disk": 1}
+        _create(admin, site.url("nova-api") + "/v2.1", "flavor", id=name, name=name, **sizes)
+
+    images = site.url("glance") + "/v2/images"
+    formats = {"disk_format": "raw", "container_format": "bare"}
+    image = admin.post(images, json={"name": "tiny", "visibility": "public", **formats}).json()
+    binary = {"Content-Type": "application/octet-stream"}
+    admin.put(f"{images}/{image['id']}/file", data=bytes(1024), headers=binary)
+
+    alice, url = log_in(site, "alice"), site.url("neutron") + "/v2.0"
+    network = _create(alice, url, "network", name="private")
+    _create(alice, url, "subnet", network_id=network, cidr="10.0.0.0/16", ip_version=4)

@@ -1,0 +1,81 @@
+import pytest
+
+from sandbox import cloud as sandbox
+from tests.functional.support.commands import Commands
+from tests.functional.support.neutron import NeutronControl
+from tests.functional.support.user import User
+
+
+@pytest.fixture(scope="session")
+def cloud(request):
+    with sandbox.running(full=request.config.getoption("--profile") == "full") as running:
+        yield running
+        if request.session.testsfailed:
+            running.keep_files = True
+            print(f"\nThe services' logs are in {running.site.root}/log")
+
+
+@pytest.fixture(autouse=True)
+def configured(request, cloud):
+    """Every test starts with all services up, configured as its `cloud` marker says."""
+    marker = request.node.get_closest_marker("cloud")
+    cloud.start(*cloud.names("backend"))
+    cloud.configure(**{"neutron": {}, "nova": {}, **(marker.kwargs if marker else {})})
+
+
+@pytest.fixture(scope="session")
+def alice(cloud):
+    """A member, who owns the servers."""
+    return User(cloud, "alice")
+
+
+@pytest.fixture(scope="session")
+def bob(cloud):
+    """A member of another project."""
+    return User(cloud, "bob")
+
+
+@pytest.fixture(scope="session")
+def admin(cloud):
+    return User(cloud, "admin")
+
+
+@pytest.fixture(scope="session")
+def service(cloud):
+    """An account with the service role, like Octavia's."""
+    return User(cloud, "octavia")
+
+
+@pytest.fixture(params=["alice", "admin"])
+def anyone(request):
+    """The owner, and then an admin."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def commands(cloud):
+    return Commands(cloud)
+
+
+@pytest.fixture(scope="session")
+def neutron(cloud):
+    return NeutronControl(cloud)
+
+
+@pytest.fixture(scope="session")
+def _spare(alice):
+    return alice.boot()
+
+
+@pytest.fixture
+def server(_spare, alice, admin):
+    """An unlocked server with one port. Reused, as a boot takes seconds: leave it whole."""
+    yield _spare
+    _spare.cloud.start(*_spare.cloud.names("backend", "neutron", "nova"))
+    admin.unlock(_spare)
+
+
+@pytest.fixture
+def locked(server, alice):
+    alice.lock(server, "payroll run")
+    return server

@@ -1,0 +1,91 @@
+"""Watch, break and reload the sandbox's Neutron."""
+
+import contextlib
+import json
+import signal
+
+from tests.functional.support.user import new_id
+from tests.functional.support.waiting import eventually
+
+
+class Log:
+    """What a process has logged since this object was made."""
+
+    def __init__(self, cloud, name):
+        self._path = cloud.site.root / "log" / f"{name}.log"
+        self._start = self._path.stat().st_size if self._path.exists() else 0
+
+    def lines(self, containing=""):
+        text = self._path.read_bytes()[self._start :].decode(errors="replace")
+        return [line for line in text.split("\n") if containing in line]
+
+
+class Fault:
+    def __init__(self, path):
+        self._path = path
+        self._hits = path.with_name(path.name + ".hits")
+
+    @property
+    def hits(self):
+        return len(self._hits.read_text().splitlines()) if self._hits.exists() else 0
+
+    def wait(self, hits=1):
+        eventually(lambda: self.hits >= hits)
+
+    def lift(self):
+        self._path.unlink(missing_ok=True)
+
+
+class NeutronControl:
+    def __init__(self, cloud):
+        self._cloud = cloud
+        self._control = cloud.site.root / "control"
+
+    def log(self):
+        return Log(self._cloud, "neutron")
+
+    @contextlib.contextmanager
+    def fault(self, match, action, status=500, skip=0, times=10**6):
+        """See sandbox/inside/probe.py for the actions."""
+        path = self._control / f"neutron.fault-{new_id()}.json"
+        rule = {"match": match, "action": action, "status": status, "skip": skip, "times": times}
+        draft = path.with_suffix(".draft")
+        draft.write_text(json.dumps(rule))
+        draft.rename(path)
+        fault = Fault(path)
+        try:
+            yield fault
+            assert fault.hits, f"no request matched {match}"
+        finally:
+            fault.lift()
+
+    @contextlib.contextmanager
+    def journal(self, name="neutron"):
+        """A list that, after the block, holds the requests that Neutron served in it."""
+        path = self._control / f"{name}.journal"
+        path.write_text("")
+        requests = []
+        try:
+            yield requests
+        finally:
+            lines = path.read_text().split("\n")[:-1]
+            path.unlink()
+            requests += map(json.loads, lines)
+
+    def reload(self, expect="Reloaded [port_lock]", **options):
+        log = self.log()
+        self._cloud.write_config("neutron", {"port_lock": options}, self._path())
+        self._cloud.processes["neutron"].signal(signal.SIGHUP)
+        return eventually(lambda: log.lines(expect))
+
+    def _path(self):
+        return self._cloud.site.config("neutron")
+
+    @contextlib.contextmanager
+    def options(self, **options):
+        """Run with these [port_lock] options, set by a reload."""
+        self.reload(**options)
+        try:
+            yield
+        finally:
+            self.reload()

@@ -45,6 +45,14 @@ class Cloud:
         self.stop(*names)
         self.start(*names)
 
+    @contextlib.contextmanager
+    def stopped(self, *names: str) -> Iterator[None]:
+        self.stop(*names)
+        try:
+            yield
+        finally:
+            self.start(*names)
+
     def write_config(self, project: str, overrides: Config, path: Path | None = None) -> Path:
         """Write the project's usual configuration with overrides, in place by default."""
         if path is None:

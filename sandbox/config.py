@@ -72,7 +72,7 @@ def keystone(site: Site) -> Config:
 
 
 def glance(site: Site) -> Config:
-    own = {
+    own: Config = {
         "DEFAULT": {"enabled_backends": "file:file"},
         "database": {"connection": site.database_url("glance")},
         "paste_deploy": {"flavor": "keystone"},
@@ -86,12 +86,12 @@ def glance(site: Site) -> Config:
 
 
 def placement(site: Site) -> Config:
-    own = {"placement_database": {"connection": site.database_url("placement")}}
+    own: Config = {"placement_database": {"connection": site.database_url("placement")}}
     return merge(_common(site, "placement"), own)
 
 
 def neutron(site: Site) -> Config:
-    own = {
+    own: Config = {
         "DEFAULT": {
             "core_plugin": "ml2",
             "service_plugins": "router,trunk,port_lock",
@@ -121,7 +121,7 @@ def neutron(site: Site) -> Config:
 def nova(site: Site) -> Config:
     policy = site.root / "etc" / "nova-policy.yaml"
     policy.write_text(json.dumps({"compute:servers:resize:cross_cell": "role:admin"}))
-    own = {
+    own: Config = {
         "DEFAULT": {
             "host": "controller" if site.full else "compute1",
             "my_ip": "127.0.0.1",

@@ -3,8 +3,9 @@
 import functools
 
 from nova_port_lock.compute import deletion, locking, proxies, upstream
+from nova_port_lock.patching import Target, Wrapper
 
-_HOOKS = {**locking.HOOKS, **deletion.HOOKS, **proxies.HOOKS}
+_HOOKS: dict[Target, Wrapper] = {**locking.HOOKS, **deletion.HOOKS, **proxies.HOOKS}
 
 
 def check() -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from oslo_config import cfg
 from oslo_log import log
+from sqlalchemy.orm import exc as orm_exc
 
 from nova_port_lock.compute import connection, exceptions, servers, upstream
 from nova_port_lock.compute.converge import converge
@@ -14,6 +15,7 @@ from nova_port_lock.patching import Call
 
 LOG = log.getLogger(__name__)
 
+_RETRIES = 5
 _WARNING_INTERVAL = 600
 _next_warning = 0.0
 
@@ -46,8 +48,18 @@ def _reaches_neutron(context: Any, instance: Any) -> bool:
     return False
 
 
+def _in_nova(call: Call) -> Any:
+    """Nova's own code. It answers 500 if another request has just removed the reason."""
+    for _ in range(_RETRIES):
+        try:
+            return call.proceed()
+        except orm_exc.StaleDataError:
+            call["instance"].refresh()
+    return call.proceed()
+
+
 def _follow(verb: str, call: Call) -> Any:
-    result = call.proceed()
+    result = _in_nova(call)
     context, instance = call["context"], call["instance"]
     if _reaches_neutron(context, instance):
         return result

@@ -30,7 +30,10 @@ class Neutron:
     @classmethod
     def from_conf(cls, conf: cfg.ConfigOpts) -> "Neutron":
         account = session.load(conf, GROUP)
-        where = loading.load_adapter_from_conf_options(conf, GROUP, session=account)
+        try:
+            where = loading.load_adapter_from_conf_options(conf, GROUP, session=account)
+        except TypeError as error:
+            raise errors.Misconfigured(f"[{GROUP}] valid_interfaces is wrong: {error}") from error
         return cls(
             client.Client(
                 session=account,

@@ -8,6 +8,14 @@ from neutronclient.common import exceptions as client
 
 from nova_port_lock.text import printable
 
+# keystoneauth raises HTTP errors for the login only; neutronclient has its own.
+_LOGIN_ERRORS = (
+    ksa.AuthorizationFailure,
+    ksa.AuthPluginException,
+    ksa.BadRequest,
+    ksa.Unauthorized,
+)
+
 
 class NeutronError(Exception):
     """Neutron didn't confirm the request. It may or may not have carried it out."""
@@ -34,7 +42,7 @@ def translated(group: str) -> Iterator[None]:
     """Turn the client libraries' errors into ours. `group` holds the account's options."""
     try:
         yield
-    except (ksa.Unauthorized, ksa.AuthPluginException, ksa.AuthorizationFailure) as error:
+    except _LOGIN_ERRORS as error:
         raise Misconfigured(
             f"Can't log in with the [{group}] account; check its credentials in nova.conf: {error}"
         ) from error
@@ -54,5 +62,8 @@ def translated(group: str) -> Iterator[None]:
         raise NeutronError(
             f"Neutron answered {error.status_code}: {error.message[:300]}", error.status_code
         ) from error
+    except OSError as error:
+        # From requests, for a certificate file that it can't read.
+        raise Misconfigured(f"Check the files named in [{group}] of nova.conf: {error}") from error
     except (ksa.ClientException, client.NeutronException) as error:
         raise NeutronError(f"No answer from Neutron or Keystone: {error}") from error

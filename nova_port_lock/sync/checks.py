@@ -11,7 +11,7 @@ from nova_port_lock.compute import hooks, loader, upstream
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import ExtensionMissing, NeutronError
 from nova_port_lock.patching import UnsupportedUpstream
-from nova_port_lock.sync import config, notifications, preconditions
+from nova_port_lock.sync import config, preconditions
 from nova_port_lock.sync.errors import UsageError
 from nova_port_lock.sync.repair import Repair
 from nova_port_lock.sync.report import Action, Status
@@ -33,7 +33,7 @@ def _release(conf: cfg.ConfigOpts) -> Result | None:
 
 
 def _loader(conf: cfg.ConfigOpts) -> Result | None:
-    drivers = notifications.options(conf).driver
+    drivers = conf.oslo_messaging_notifications.driver
     if loader.DRIVER_NAME in drivers:
         return None
     fix = f"Give [oslo_messaging_notifications] a line of its own: driver = {loader.DRIVER_NAME}"

@@ -7,15 +7,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import nova.conf
+import sqlalchemy as sa
 from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock.compute import conf as options
 from nova_port_lock.compute import upstream
+from nova_port_lock.sync import notifications
 from nova_port_lock.sync.errors import UsageError
 
-# neutronclient warns of its own deprecation, and keystoneauth of errors that we report.
-_QUIET = ["neutronclient=ERROR", "keystoneauth=ERROR", "oslo_db.sqlalchemy.engines=ERROR"]
+# neutronclient warns of its own deprecation, and the others of errors that we report.
+_QUIET = [
+    f"{library}=ERROR"
+    for library in ("neutronclient", "keystoneauth", "stevedore", "oslo_db.sqlalchemy.engines")
+]
 
 
 def _describe_parse_error(error: cfg.ConfigFileParseError) -> str:
@@ -23,7 +28,7 @@ def _describe_parse_error(error: cfg.ConfigFileParseError) -> str:
     path = error.config_file
     if Path(path).read_bytes().startswith(codecs.BOM_UTF8):
         return f"{path} starts with a byte order mark, which Nova can't read. Save it without one."
-    line = re.search(r":(\d+), ", error.msg)
+    line = re.search(r":(\d+), ", str(error))
     where = f"Line {line[1]} of {path}" if line else path
     return f"{where} is not valid: each line must be a [section], or name = value within one."
 
@@ -45,6 +50,7 @@ def load(program: str, arguments: Sequence[str]) -> cfg.ConfigOpts:
         with explained():
             upstream.parse_config([program, *arguments])
             options.register(conf)
+            notifications.register(conf)
             _set_up_logging(conf, program)
             _set_up_databases(conf)
     except UnicodeError as error:
@@ -71,6 +77,14 @@ def _set_up_databases(conf: cfg.ConfigOpts) -> None:
             "[api_database] connection is not set. Pass the config file of nova-api "
             "with --config-file."
         )
+    try:
+        sa.make_url(conf.api_database.connection).get_dialect().import_dbapi()
+    except (sa.exc.ArgumentError, ImportError, ValueError) as error:
+        # Not the error's own words, which may quote the password.
+        raise UsageError(
+            "[api_database] connection is not a URL for an installed driver, like "
+            "mysql+pymysql://USER:PASSWORD@HOST/nova_api"
+        ) from error
     for group in ("database", "api_database"):
         # By default, oslo.db would retry a cell that is down for 100 s.
         conf.set_override("max_retries", 0, group)

@@ -13,7 +13,6 @@ from oslo_config import cfg
 from oslo_log import log
 from oslo_utils import uuidutils
 
-from nova_port_lock.sync import notifications
 from nova_port_lock.sync.cells import Cells
 
 LOG = log.getLogger(__name__)
@@ -43,7 +42,7 @@ class Endpoint:
 class Listener:
     def __init__(self, conf: cfg.ConfigOpts, hint: Callable[[str], None]) -> None:
         urls: set[str | None] = {None}
-        if not notifications.options(conf).transport_url:
+        if not conf.oslo_messaging_notifications.transport_url:
             # Each service then notifies on its RPC bus, so deletes stay in their cell's.
             cell_urls = {cell.mapping.transport_url for cell in Cells()}
             urls |= {url for url in cell_urls - {conf.transport_url} if not url.startswith("none")}

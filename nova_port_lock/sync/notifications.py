@@ -1,17 +1,15 @@
 """How nova.conf sets up notifications."""
 
-from typing import Any
-
 import oslo_messaging
 from oslo_config import cfg
 
 _GROUP = "oslo_messaging_notifications"
 
 
-def options(conf: cfg.ConfigOpts) -> Any:
-    # This registers the group; it opens no connection.
+def register(conf: cfg.ConfigOpts) -> None:
+    """Register oslo.messaging's options, as Nova does when it sets up RPC."""
+    # The only public way to do it. It opens no connection.
     oslo_messaging.get_notification_transport(conf, "fake:/")
-    return conf[_GROUP]
 
 
 def why_unheard(conf: cfg.ConfigOpts) -> str | None:
@@ -21,6 +19,6 @@ def why_unheard(conf: cfg.ConfigOpts) -> str | None:
             "Nova doesn't emit versioned notifications. Set [notifications] "
             "notification_format to versioned or both"
         )
-    if not {"messaging", "messagingv2"} & set(options(conf).driver):
+    if not {"messaging", "messagingv2"} & set(conf[_GROUP].driver):
         return f"Nova doesn't send its notifications. Add driver = messagingv2 to [{_GROUP}]"
     return None

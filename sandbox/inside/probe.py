@@ -56,7 +56,7 @@ class Probe:
             self._note("events", f"{resource}.{event}")
             return publish(callbacks, resource, event, *args, **kw)
 
-        manager.CallbacksManager.publish = note_event
+        manager.CallbacksManager.publish = note_event  # type: ignore[method-assign]
 
     def _fault_for(self, request: webob.Request) -> tuple[Path | None, dict[str, Any]]:
         for path in self._control.glob(f"{self._name}.fault-*.json"):

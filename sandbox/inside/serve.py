@@ -37,7 +37,10 @@ def main() -> None:
         _start_nova_daemons()
     if role == "neutron":
         from oslo_config import cfg
+        from sqlalchemy import orm
 
+        # Stock Neutron answers 500 if a port is the first thing that it is asked for.
+        orm.configure_mappers()
         # What oslo.service does for a daemon; cheroot has no reload of its own.
         signal.signal(signal.SIGHUP, lambda *_: cfg.CONF.mutate_config_files())
         application = probe.Probe(name, application)

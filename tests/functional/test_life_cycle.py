@@ -16,8 +16,9 @@ def boot_locked(alice, networks=None):
 
 
 def assert_wired_and_locked(admin, server, host=None):
+    eventually(lambda: host in (None, admin.show(server)[HOST]))
     body = admin.wait(server, "ACTIVE")
-    assert body["locked"] and body[HOST] == (host or body[HOST])
+    assert body["locked"]
     ports = admin.ports(device_id=server.id)
     assert sorted(port["id"] for port in ports) == sorted(server.ports)
     for port in ports:

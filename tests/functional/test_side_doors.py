@@ -152,13 +152,16 @@ def binding_requests(user, port, host):
     return [
         user.neutron.post(path, json={"binding": {"host": "elsewhere"}}),
         user.neutron.put(f"{path}/{host}", json={"binding": {"profile": {"a": 1}}}),
-        user.neutron.put(f"{path}/elsewhere/activate", json={}),
+        user.neutron.put(f"{path}/standby/activate", json={}),
         user.neutron.delete(f"{path}/{host}"),
     ]
 
 
-def test_bindings_are_shut_even_where_policy_lets_users_change_them(wired, cloud, alice, admin):
+def test_bindings_are_shut_even_where_policy_lets_users_change_them(
+    wired, cloud, alice, admin, service
+):
     port = wired.server.port
+    ok(service.neutron.post(f"/ports/{port}/bindings", json={"binding": {"host": "standby"}}))
     before = admin.port(port)
     host = before["binding:host_id"]
     assert not any(response.ok for response in binding_requests(alice, port, host))

@@ -65,12 +65,14 @@ def explain_denied_delete(settings: conf.LiveSettings) -> Wrapper:
     def wrapper(call: Call) -> Any:
         try:
             return call.proceed()
-        except policy.PolicyNotAuthorized:
-            port_id = upstream.port_being_deleted(call["state"])
-            context = upstream.callers_context(None)
-            if port_id and not gate.is_service(context, settings.current):
-                _check_delete(context, port_id, settings.current)
-            raise
+        except policy.PolicyNotAuthorized as error:
+            denial = error
+        # Outside the handler, or oslo.log would append the denial to an audit line.
+        port_id = upstream.port_being_deleted(call["state"])
+        context = upstream.callers_context(None)
+        if port_id and not gate.is_service(context, settings.current):
+            _check_delete(context, port_id, settings.current)
+        raise denial
 
     return wrapper
 

@@ -1,0 +1,1 @@
+"""What the locks cost, as ratios to a baseline measured in the same run."""

@@ -1,0 +1,109 @@
+"""What a user's request costs, against a stock API process on the same databases."""
+
+import functools
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from benchmarks.measure import Result, Trial, compare
+from sandbox import SandboxError, config, seed
+from sandbox.cloud import Cloud
+
+_HEADERS = {"OpenStack-API-Version": "compute 2.90"}
+
+
+class Api:
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud = cloud
+        self.http = seed.log_in(cloud.site, "admin")
+        self.neutron = cloud.site.url("neutron") + "/v2.0"
+
+    def network(self, cidr: str) -> str:
+        network = self.http.post(f"{self.neutron}/networks", json={"network": {}}).json()["network"]
+        subnet = {"network_id": network["id"], "cidr": cidr, "ip_version": 4}
+        self.http.post(f"{self.neutron}/subnets", json={"subnet": subnet})
+        return str(network["id"])
+
+    def ports(self, bodies: list[dict[str, Any]]) -> list[str]:
+        made = self.http.post(f"{self.neutron}/ports", json={"ports": bodies}).json()["ports"]
+        return [port["id"] for port in made]
+
+    def boot(self, network: str, ports: int) -> str:
+        site = self._cloud.site
+        image = self.http.get(site.url("glance") + "/v2/images").json()["images"][0]["id"]
+        body = {"name": "vm", "flavorRef": "small", "imageRef": image}
+        body["networks"] = [{"uuid": network}] * ports
+        servers = site.url("nova-api") + "/v2.1/servers"
+        server = self.http.post(servers, json={"server": body}).json()["server"]["id"]
+        while (
+            status := self.http.get(f"{servers}/{server}").json()["server"]["status"]
+        ) == "BUILD":
+            time.sleep(0.5)
+        if status != "ACTIVE":
+            raise SandboxError(f"Server {server} is {status}.")
+        return str(server)
+
+
+def locking(cloud: Cloud, pairs: int) -> Iterator[Result]:
+    api = Api(cloud)
+    network = api.network("10.1.0.0/24")
+    one, many = api.boot(network, 1), api.boot(network, 32)
+
+    def lock(url: str, server: str) -> Trial:
+        post = functools.partial(
+            api.http.post, f"{url}/v2.1/servers/{server}/action", headers=_HEADERS
+        )
+
+        def trial() -> Callable[[], object]:
+            post(json={"unlock": None})
+            return lambda: post(json={"lock": {"locked_reason": "benchmark"}})
+
+        return trial
+
+    with (
+        cloud.extra_api("nova-ours", "nova", {}) as ours,
+        cloud.extra_api("nova-stock", "nova", config.STOCK_NOVA) as stock,
+    ):
+        yield compare("server lock", lock(ours, one), lock(stock, one), pairs, 1.3)
+        yield compare("server lock, 32 ports to 1", lock(ours, many), lock(ours, one), pairs, 1.1)
+        yield compare("the same on stock Nova", lock(stock, many), lock(stock, one), pairs, None)
+    for server in (one, many):
+        lock(cloud.site.url("nova-api"), server)()
+
+
+def ports(cloud: Cloud, pairs: int) -> Iterator[Result]:
+    api = Api(cloud)
+    listed, scratch = api.network("10.2.0.0/16"), api.network("10.3.0.0/16")
+    # Half of the listed ports belong to a locked server.
+    server = api.boot(scratch, 1)
+    attached = {"network_id": listed, "device_id": server, "device_owner": "compute:nova"}
+    for _ in range(10):
+        api.ports([attached, {"network_id": listed}] * 50)
+    action = f"{cloud.site.url('nova-api')}/v2.1/servers/{server}/action"
+    api.http.post(action, json={"lock": None})
+
+    def listing(url: str) -> Trial:
+        return lambda: lambda: api.http.get(f"{url}/v2.0/ports?network_id={listed}")
+
+    def updating(url: str) -> Trial:
+        (port,) = api.ports([{"network_id": scratch}])
+        # Not the name: the guard would let that pass without a query.
+        bodies = itertools.cycle([{"port": {"admin_state_up": up}} for up in (False, True)])
+        return lambda: lambda: api.http.put(f"{url}/v2.0/ports/{port}", json=next(bodies))
+
+    def deleting(url: str) -> Trial:
+        def trial() -> Callable[[], object]:
+            (port,) = api.ports([{"network_id": scratch}])
+            return lambda: api.http.delete(f"{url}/v2.0/ports/{port}")
+
+        return trial
+
+    with (
+        cloud.extra_api("neutron-ours", "neutron", {}) as ours,
+        cloud.extra_api("neutron-stock", "neutron", config.STOCK_NEUTRON) as stock,
+    ):
+        yield compare("list 1,000 ports", listing(ours), listing(stock), pairs // 4, 1.05)
+        yield compare("update a port", updating(ours), updating(stock), pairs, 1.05)
+        yield compare("delete a port", deleting(ours), deleting(stock), pairs, 1.05)
+    api.http.post(action, json={"unlock": None})

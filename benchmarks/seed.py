@@ -1,0 +1,93 @@
+"""Grow the cloud with SQL. MariaDB makes the rows itself, from their numbers."""
+
+from sandbox.cloud import Cloud
+
+PORTS_PER_SERVER = 2
+LOCKED_ONE_IN = 10
+_PROJECTS = 1000
+_CHUNK = 50_000
+# Clear of the ids that Neutron has given out.
+_FIRST_ATTRIBUTE_ID = 10**7
+
+
+def _uuid(of: str) -> str:
+    """An expression for a random-looking UUID, the same in every database."""
+    text = f"MD5({of})"
+    for position in (21, 17, 13, 9):
+        text = f"INSERT({text}, {position}, 0, '-')"
+    return text
+
+
+def _run(cloud: Cloud, database: str, *statements: str) -> None:
+    with cloud.database(database).begin() as connection:
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+
+
+def _project(server: str) -> str:
+    return f"MD5(CONCAT('project', {server} MOD {_PROJECTS - 1}))"
+
+
+def _add_servers(cloud: Cloud, numbers: range) -> None:
+    rows = f"FROM seq_{numbers[0]}_to_{numbers[-1]}"
+    server, project = _uuid("seq"), _project("seq")
+    locked, cell = f"seq MOD {LOCKED_ONE_IN} = 0", f"1 + seq DIV {LOCKED_ONE_IN} MOD 2"
+    add_metadata = "INSERT INTO instance_system_metadata (instance_uuid, `key`, value, deleted)"
+    for number in (1, 2):
+        mine = f"{rows} WHERE {cell} = {number}"
+        _run(
+            cloud,
+            f"nova_cell{number}",
+            "INSERT INTO instances (uuid, project_id, locked, locked_by, vm_state, hidden, deleted)"
+            f" SELECT {server}, {project}, {locked}, IF({locked}, 'owner', NULL), 'active', 0, 0"
+            f" {mine}",
+            f"{add_metadata} SELECT {server}, 'image_min_disk', '1', 0 {mine}",
+            f"{add_metadata} SELECT {server}, 'locked_reason', 'production', 0 {mine} AND {locked}",
+        )
+    _run(
+        cloud,
+        "nova_api",
+        "INSERT INTO instance_mappings (instance_uuid, cell_id, project_id, queued_for_delete)"
+        f" SELECT {server}, 1 + {cell}, {project}, 0 {rows}",
+    )
+
+
+def _add_ports(cloud: Cloud, servers: range, network_id: str) -> None:
+    rows = f"FROM seq_{servers[0] * PORTS_PER_SERVER}_to_{servers.stop * PORTS_PER_SERVER - 1}"
+    port, server = _uuid("CONCAT('port', seq)"), f"(seq DIV {PORTS_PER_SERVER})"
+    attribute = f"seq + {_FIRST_ATTRIBUTE_ID}"
+    mac = "INSERT(INSERT(INSERT(LPAD(HEX(seq), 8, '0'), 7, 0, ':'), 5, 0, ':'), 3, 0, ':')"
+    _run(
+        cloud,
+        "neutron",
+        "INSERT INTO standardattributes (id, resource_type, created_at, updated_at)"
+        f" SELECT {attribute}, 'ports', NOW(), NOW() {rows}",
+        "INSERT INTO ports (id, standard_attr_id, project_id, network_id, mac_address, name,"
+        " admin_state_up, status, device_id, device_owner)"
+        f" SELECT {port}, {attribute}, {_project(server)}, '{network_id}',"
+        f" LOWER(CONCAT('fa:17:', {mac})), '', 1, 'DOWN', {_uuid(server)}, 'compute:nova' {rows}",
+        "INSERT INTO ml2_port_bindings (port_id, host, vif_type)"
+        f" SELECT {port}, '', 'unbound' {rows}",
+    )
+
+
+def grow(cloud: Cloud, numbers: range, network_id: str) -> None:
+    """Add servers to the two cells, each with its ports. No lock goes into Neutron."""
+    for start in range(0, len(numbers), _CHUNK):
+        _add_servers(cloud, numbers[start : start + _CHUNK])
+        _add_ports(cloud, numbers[start : start + _CHUNK], network_id)
+
+
+def forget_locks(cloud: Cloud) -> None:
+    _run(cloud, "neutron", "TRUNCATE port_locks")
+
+
+def ports_of_locked_servers(cloud: Cloud, count: int) -> list[str]:
+    port = _uuid(f"CONCAT('port', seq * {LOCKED_ONE_IN * PORTS_PER_SERVER})")
+    with cloud.database("neutron").connect() as connection:
+        return list(connection.exec_driver_sql(f"SELECT {port} FROM seq_1_to_{count}").scalars())
+
+
+def give_memory(cloud: Cloud, gibibytes: int) -> None:
+    """So that the databases fit in memory at both sizes, as on a real controller."""
+    _run(cloud, "neutron", f"SET GLOBAL innodb_buffer_pool_size = {gibibytes * 2**30}")

@@ -1,0 +1,67 @@
+"""The `openstack` plugin."""
+
+import json
+
+import pytest
+
+from sandbox import config
+from tests.functional.support.user import new_id, refusal
+
+
+@pytest.fixture
+def openstack(commands):
+    def run(user, line, fails=False):
+        result = commands.openstack(user, *line.split())
+        assert bool(result.returncode) == fails, result
+        return result.stderr if fails else result.stdout
+
+    return run
+
+
+def test_list_filters_and_keeps_a_reason_from_acting_on_the_terminal(
+    server, alice, admin, openstack
+):
+    alice.lock(server, "red\x1b[31m\nline")
+
+    table = openstack(alice, f"port lock list --server {server.name} --locked-by owner")
+    exact = openstack(admin, f"port lock list --project payroll --server {server.id} -f json")
+
+    assert server.id in table and r"red\x1b[31m\nline" in table
+    assert [(row["Server"], row["Reason"]) for row in json.loads(exact)] == [
+        (server.id, "red\x1b[31m\nline")
+    ]
+    assert openstack(admin, "port lock list --project lab -f value") == ""
+
+
+def test_show_lists_the_ports_that_the_lock_covers(alice, admin, openstack):
+    server = alice.boot()
+    subport = {"port_id": alice.new_port(), "segmentation_type": "vlan", "segmentation_id": 9}
+    alice.create("trunk", port_id=server.port, sub_ports=[subport])
+    alice.lock(server, "with a trunk")
+
+    shown = json.loads(openstack(admin, f"port lock show {server.name} -f json"))
+
+    assert (shown["device_id"], shown["reason"]) == (server.id, "with a trunk")
+    assert shown["ports"] == [server.port, subport["port_id"]]
+
+
+def test_delete_is_for_admins_and_port_show_has_a_locked_row(locked, alice, admin, openstack):
+    show = f"port show {locked.port} -f value -c locked"
+    assert openstack(alice, show) == "True\n"
+    assert "Only an admin" in openstack(alice, f"port lock delete {locked.name}", fails=True)
+    refusal(alice.delete_port(locked.port))
+
+    unlocked = new_id()
+    errors = openstack(admin, f"port lock delete nobody {unlocked} {locked.id}", fails=True)
+
+    assert errors.splitlines() == [
+        "No server has the name or ID 'nobody'.",
+        f"Server '{unlocked}' has no port lock.",
+    ]
+    assert openstack(alice, show) == "False\n"
+
+
+@pytest.mark.cloud(neutron=config.STOCK_NEUTRON)
+def test_a_cloud_without_the_extension_is_named_as_such(alice, openstack):
+    assert "lacks the port-lock extension" in openstack(alice, "port lock list", fails=True)
+    assert "locked" not in json.loads(openstack(alice, f"port show {alice.new_port()} -f json"))

@@ -1,0 +1,169 @@
+"""When Neutron or nova-api fails, the answer is truthful, and one repeat or sync heals."""
+
+import subprocess
+import sys
+from concurrent import futures
+
+import pytest
+from keystoneauth1 import exceptions
+
+from tests.functional.support.neutron import Log
+from tests.functional.support.user import ok, refusal
+from tests.functional.support.waiting import eventually
+
+WRITE = "POST /v2.0/port-locks"
+
+
+def assert_unconfirmed(response, server, verb):
+    assert response.status_code == 503
+    assert response.json()["serviceUnavailable"]["message"] == (
+        f"Server {server.id} is {verb}ed, but its ports are not yet confirmed {verb}ed by "
+        f"Neutron. Repeat the command: openstack server {verb} {server.id}"
+    )
+
+
+@pytest.fixture(scope="module")
+def lenient(cloud, alice):
+    """Alice at a nova-api that warns, and waits for Neutron for two seconds."""
+    options = {"port_lock": {"on_failure": " Warn ", "timeout": 2}}
+    with cloud.extra_api("lenient", "nova", options) as url:
+        yield alice.through(nova_url=url)
+
+
+def test_with_neutron_stopped_lock_answers_503_and_a_repeat_heals(server, alice, cloud):
+    cloud.stop("neutron")
+    assert_unconfirmed(alice.act(server, "lock", {"locked_reason": "first"}), server, "lock")
+    cloud.start("neutron")
+    assert alice.show(server)["locked"] and alice.port_lock(server.id) is None
+
+    alice.lock(server, "second")
+
+    assert "(reason: first)" in refusal(alice.delete_port(server.port))
+
+
+def test_with_neutron_answering_500_unlock_answers_503_and_a_repeat_heals(locked, alice, neutron):
+    with neutron.fault("/port-locks", "error"):
+        assert_unconfirmed(alice.act(locked, "unlock"), locked, "unlock")
+    assert not alice.show(locked)["locked"] and alice.port_lock(locked.id)
+
+    alice.unlock(locked)
+
+    assert alice.port_lock(locked.id) is None
+
+
+def test_a_404_from_something_that_is_not_neutron_is_a_failure(server, alice, neutron):
+    with neutron.fault("/port-locks|/extensions", "error", status=404):
+        assert_unconfirmed(alice.act(server, "lock"), server, "lock")
+
+
+def test_a_hanging_neutron_is_given_up_on(server, alice, neutron):
+    with neutron.fault(WRITE, "hang") as hang:
+        # The fault outlasts the request, so only our timeout can end it.
+        assert_unconfirmed(alice.act(server, "lock"), server, "lock")
+        assert hang.hits == 1
+
+    alice.lock(server)
+    assert alice.port_lock(server.id)
+
+
+def test_neutron_killed_between_our_write_and_its_answer(server, alice, neutron, cloud):
+    with neutron.fault(WRITE, "die"):
+        assert_unconfirmed(alice.act(server, "lock"), server, "lock")
+    cloud.restart("neutron")
+
+    refusal(alice.delete_port(server.port))
+    alice.lock(server)
+
+
+def test_on_failure_warn_answers_202_and_one_sync_heals(server, lenient, neutron, cloud, commands):
+    log = Log(cloud, "lenient")
+    with neutron.fault(WRITE, "hang"):
+        assert lenient.act(server, "lock").status_code == 202
+
+    assert server.id in log.lines("may differ from the server's lock")[0]
+    assert commands.sync_json("--instance", server.id)["added"] == 1
+    refusal(lenient.delete_port(server.port))
+
+
+NOVA_MANAGE_JOB = """
+import sys
+from nova.cmd import manage
+from nova import config, context, objects
+config.parse_args(["nova-manage", *sys.argv[2:]])
+objects.register_all()
+admin = context.get_admin_context()
+cell = objects.InstanceMapping.get_by_instance_uuid(admin, sys.argv[1]).cell_mapping
+with context.target_cell(admin, cell) as targeted:
+    instance = objects.Instance.get_by_uuid(targeted, sys.argv[1])
+    with manage.locked_instance(cell, instance, "refreshing a volume"):
+        print("job done")
+"""
+
+
+@pytest.mark.full
+def test_nova_manage_finishes_its_job_when_neutron_fails(server, alice, neutron, cloud, commands):
+    with neutron.fault("/port-locks", "error") as fault:
+        argv = [sys.executable, "-c", NOVA_MANAGE_JOB, server.id, *commands.config_args()]
+        result = subprocess.run(argv, env=cloud.site.environment(), capture_output=True, text=True)
+        assert fault.hits == 2
+
+    assert (result.returncode, result.stdout.strip()) == (0, "job done"), result.stderr
+    assert not alice.show(server)["locked"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("healer", ["repeat", "sync"])
+def test_nova_api_killed_between_its_write_and_ours(
+    server, alice, neutron, cloud, commands, healer
+):
+    doomed = alice.through(nova_url=cloud.site.url("nova-api-2"))
+    with neutron.fault(WRITE, "hang") as hang, futures.ThreadPoolExecutor() as pool:
+        answer = pool.submit(doomed.act, server, "lock")
+        hang.wait()
+        cloud.stop("nova-api-2")
+        with pytest.raises(exceptions.ConnectFailure):
+            answer.result()
+    assert alice.show(server)["locked"] and alice.port_lock(server.id) is None
+
+    if healer == "repeat":
+        alice.lock(server)
+    else:
+        assert commands.sync().returncode == 0
+
+    refusal(alice.delete_port(server.port))
+
+
+def test_a_slow_unlock_does_not_lift_a_later_lock(locked, alice, neutron):
+    release = f"DELETE /v2.0/port-locks/{locked.id}"
+    with neutron.journal() as served, futures.ThreadPoolExecutor() as pool:
+        with neutron.fault(release, "hold") as hold:
+            unlock = pool.submit(alice.act, locked, "unlock")
+            hold.wait()
+            alice.lock(locked, "again")
+        ok(unlock.result())
+
+    assert [each["status"] for each in served if each["method"] == "DELETE"] == [412]
+    assert alice.port_lock(locked.id)["reason"] == "again"
+
+
+def test_a_slow_lock_does_not_outlive_a_later_unlock(server, alice, neutron):
+    with futures.ThreadPoolExecutor() as pool:
+        with neutron.fault(WRITE, "hold", times=1) as hold:
+            lock = pool.submit(alice.act, server, "lock")
+            hold.wait()
+            alice.unlock(server)
+        ok(lock.result())
+
+    assert alice.port_lock(server.id) is None
+
+
+def test_a_slow_lock_does_not_outlive_the_server(alice, admin, neutron):
+    server = alice.boot()
+    with futures.ThreadPoolExecutor() as pool:
+        with neutron.fault(WRITE, "hold", times=1) as hold:
+            lock = pool.submit(alice.act, server, "lock")
+            hold.wait()
+            admin.delete(server)
+        ok(lock.result())
+
+    eventually(lambda: alice.port_lock(server.id) is None)

@@ -1,0 +1,52 @@
+"""What the plugin costs Neutron in SQL, beside a stock Neutron on the same database."""
+
+import pytest
+
+from sandbox import config
+from tests.functional.support.user import ok
+
+
+@pytest.fixture(scope="module")
+def stock(cloud, admin):
+    with cloud.extra_api("stock", "neutron", config.STOCK_NEUTRON) as url:
+        yield admin.through(neutron_url=url)
+
+
+def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, admin, stock, neutron):
+    subport = {"port_id": alice.new_port(), "segmentation_type": "vlan", "segmentation_id": 1}
+    alice.create("trunk", port_id=alice.new_port(), sub_ports=[subport])
+    requests = {
+        "list": lambda user, port: user.neutron.get("/ports"),
+        "show": lambda user, port: user.neutron.get(f"/ports/{locked.port}"),
+        "rename": lambda user, port: user.update_port(port, name="new"),
+        "update": lambda user, port: user.update_port(port, admin_state_up=False),
+        "delete": lambda user, port: user.delete_port(port),
+    }
+
+    def statements(user, process, request):
+        port = alice.new_port()
+        with neutron.journal(process) as served:
+            ok(request(user, port))
+        # Quota bookkeeping depends on the requests before this one.
+        return len([sql for sql in served[-1]["sql"] if "quota" not in sql])
+
+    extra = {
+        name: statements(admin, "neutron", request) - statements(stock, "stock", request)
+        for name, request in requests.items()
+    }
+    assert extra == {"list": 0, "show": 0, "rename": 0, "update": 1, "delete": 1}
+
+
+@pytest.mark.full
+def test_the_guards_query_uses_only_keys(locked, admin, neutron, cloud):
+    with neutron.journal() as served:
+        admin.delete_port(locked.port)
+    guard = next(sql for sql in served[-1]["sql"] if "coalesce" in sql)
+    values = {"id": locked.port, "next": locked.id}
+    values |= {f"device_owner_{number}": "compute:%" for number in (1, 2)}
+
+    with cloud.database("neutron").connect() as connection:
+        plan = connection.exec_driver_sql(f"EXPLAIN {guard}", values).mappings().all()
+
+    assert [row["table"] for row in plan if row["table"]]
+    assert {row["type"] for row in plan} <= {"const", "eq_ref", "ref", None}, plan

@@ -1,0 +1,36 @@
+"""The sandbox's own promises."""
+
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from sandbox import CHECKOUT
+from tests.functional.support.waiting import eventually
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
+def test_no_process_is_left_behind(ending, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    argv = [sys.executable, "-m", "sandbox.up"]
+    with subprocess.Popen(argv, cwd=CHECKOUT, stdin=subprocess.PIPE) as up:
+        try:
+            # Four services, each with its watcher.
+            eventually(lambda: len(psutil.Process(up.pid).children(recursive=True)) >= 8)
+            started = psutil.Process(up.pid).children(recursive=True)
+        finally:
+            up.send_signal(ending)
+        up.wait()
+
+    eventually(lambda: not any(map(alive, started)))
+    if ending == signal.SIGINT:
+        assert (up.returncode, list(tmp_path.iterdir())) == (130, [])

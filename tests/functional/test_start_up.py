@@ -1,0 +1,77 @@
+"""A service that can't protect ports stops, and says why."""
+
+import pytest
+
+from sandbox import SandboxError
+
+
+def start_failure(cloud, project, overrides):
+    with pytest.raises(SandboxError) as failure, cloud.extra_api("broken", project, overrides):
+        pass
+    message = str(failure.value)
+    assert "broken exited with status 1" in message
+    return message.splitlines()[-1]
+
+
+@pytest.fixture
+def changed_upstream(cloud):
+    """Stand in for a later release: run some code as soon as a module is imported."""
+    path = cloud.site.root / "path" / "sitecustomize.py"
+
+    def change(module, statement):
+        path.write_text(
+            "import wrapt\n"
+            f"@wrapt.when_imported({module!r})\n"
+            f"def change(module):\n    {statement}\n"
+        )
+
+    yield change
+    path.unlink()
+
+
+def test_neutron_without_its_table_names_the_migration(cloud):
+    with cloud.database("neutron").begin() as connection:
+        connection.exec_driver_sql("ALTER TABLE port_locks RENAME TO port_locks_away")
+    try:
+        message = start_failure(cloud, "neutron", {})
+    finally:
+        with cloud.database("neutron").begin() as connection:
+            connection.exec_driver_sql("ALTER TABLE port_locks_away RENAME TO port_locks")
+
+    assert message.endswith("neutron-db-manage --subproject nova-port-lock upgrade heads")
+
+
+@pytest.mark.parametrize(
+    ("project", "option", "choices"),
+    [
+        ("neutron", "in_use_protection", "[off, audit, enforce]"),
+        ("nova", "on_failure", "[fail, warn]"),
+    ],
+)
+def test_a_wrong_value_lists_the_right_ones(cloud, project, option, choices):
+    message = start_failure(cloud, project, {"port_lock": {option: "yes"}})
+
+    assert option in message and choices in message
+
+
+def test_a_misspelt_writable_attribute_is_reported(cloud):
+    options = {"port_lock": {"writable_attributes": "name,security_group"}}
+    with cloud.extra_api("misspelt", "neutron", options):
+        log = (cloud.site.root / "log" / "misspelt.log").read_text()
+
+    (line,) = [line for line in log.splitlines() if "which is not an attribute" in line]
+    assert "'security_group'" in line and "Did you mean 'security_groups'?" in line
+
+
+def test_a_nova_whose_hooked_method_differs_stops(cloud, changed_upstream):
+    changed_upstream("nova.compute.api", "module.API.lock = lambda self, context, server: None")
+
+    message = start_failure(cloud, "nova", {})
+
+    assert "nova.compute.api:API.lock takes (self, context, server), not (" in message
+
+
+def test_a_neutron_whose_hooked_method_differs_stops(cloud, changed_upstream):
+    changed_upstream("neutron.services.trunk.plugin", "del module.TrunkPlugin.remove_subports")
+
+    assert "trunk plugin.remove_subports is missing" in start_failure(cloud, "neutron", {})

@@ -1,0 +1,71 @@
+"""nova-port-lock-status upgrade check."""
+
+import json
+
+import pytest
+
+from sandbox import config
+from tests.functional.support import configs
+from tests.functional.support.user import ok
+
+CHECKS = [
+    "Nova release",
+    "Loader",
+    "Neutron extension",
+    "Service role",
+    "Service tokens",
+    "Locked servers",
+]
+
+
+def problems(commands, status, config_args=None, env=None):
+    args = ["upgrade", "check", "--json", *(config_args or commands.config_args())]
+    result = commands.run("nova-port-lock-status", *args, env=env)
+    assert result.returncode == status, result
+    checks = json.loads(result.stdout)["checks"]
+    assert [check["check"] for check in checks] == CHECKS
+    return {check["check"]: check["details"] for check in checks if check["result"]}
+
+
+def test_every_check_passes_once_no_locked_server_lacks_its_lock(locked, admin, commands):
+    ok(admin.neutron.delete(f"/port-locks/{locked.id}"))
+    found = problems(commands, 2)
+    assert found.keys() == {"Locked servers"}
+    assert "Run nova-port-lock-sync" in found["Locked servers"]
+
+    assert commands.sync().returncode == 0
+
+    table = commands.run("nova-port-lock-status", *commands.config_args(), "upgrade", "check")
+    assert (table.returncode, table.stdout.count("Result: Success")) == (0, len(CHECKS))
+
+
+def test_each_failure_names_its_fix(commands, cloud, tmp_path):
+    future_nova = tmp_path / "nova-99.0.0.dist-info"
+    future_nova.mkdir()
+    (future_nova / "METADATA").write_text("Name: nova\nVersion: 99.0.0\n")
+    broken = config.merge(
+        configs.NO_SERVICE_TOKENS, {"neutron": config.account(cloud.site, "admin", "admin")}
+    )
+    path = cloud.write_config(
+        "nova",
+        config.merge(broken, {"oslo_messaging_notifications": {"driver": "noop,port_lock"}}),
+        tmp_path / "nova.conf",
+    )
+
+    found = problems(commands, 2, ["--config-file", path], env={"PYTHONPATH": str(tmp_path)})
+
+    assert "Nova 99.0.0 is not supported" in found["Nova release"]
+    assert "a line of its own: driver = port_lock" in found["Loader"]
+    assert "openstack role add" in found["Service role"]
+    assert "send_service_user_token" in found["Service tokens"]
+
+
+@pytest.mark.cloud(nova=configs.STOCK_NOVA)
+def test_a_nova_without_the_loader_is_a_warning_as_watch_may_stand_in(commands):
+    assert commands.sync().returncode == 0
+    assert "driver = port_lock" in problems(commands, 1)["Loader"]
+
+
+@pytest.mark.cloud(neutron=config.STOCK_NEUTRON)
+def test_a_neutron_without_the_extension_fails(commands):
+    assert "service_plugins" in problems(commands, 2)["Neutron extension"]

@@ -1,0 +1,242 @@
+"""nova-port-lock-sync. Crowds of servers are seeded with SQL; all else is real."""
+
+import contextlib
+import os
+import pty
+import time
+
+import pytest
+
+from sandbox.site import CELL_UUIDS
+from tests.functional.support.crowd import PROJECT, Crowd
+from tests.functional.support.user import new_id, ok
+
+WRITE = "POST /v2.0/port-locks"
+
+
+@pytest.fixture(scope="module")
+def in_sync(commands):
+    """Earlier tests may have left drift."""
+    assert commands.sync().returncode == 0
+
+
+@pytest.fixture
+def crowd(cloud, in_sync):
+    crowd = Crowd(cloud)
+    yield crowd
+    crowd.remove()
+
+
+def add_rows(service, ids, **fields):
+    locks = [{"device_id": id_, "project_id": PROJECT, **fields} for id_ in ids]
+    ok(service.neutron.post("/port-locks", json={"port_locks": locks}))
+
+
+def changes(report):
+    return {change["server"]: change["action"] for change in report["changes"]}
+
+
+def test_it_lists_and_then_repairs_every_kind_of_drift(crowd, service, commands):
+    right, missing = crowd.add(2)
+    (reworded,) = crowd.add(1, reason="new\n給与")
+    (unlocked,) = crowd.add(1, locked=False)
+    (deleted,) = crowd.add(1)
+    (never_scheduled,) = crowd.add(1, cell="cell0")
+    archived = new_id()
+    crowd.set(deleted, "deleted = id")
+    add_rows(service, [right, reworded, unlocked, deleted, archived], locked_by="owner")
+    drift = {missing: "add", never_scheduled: "add", reworded: "update"}
+    drift |= dict.fromkeys([unlocked, deleted, archived], "release")
+    before = crowd.rows()
+
+    dry = commands.sync("--dry-run")
+
+    assert dry.returncode == 1 and dry.stderr == ""
+    *listed, summary, advice = dry.stdout.splitlines()
+    assert sorted(listed) == sorted(f"{action} {id_}" for id_, action in drift.items())
+    assert summary.endswith("Port locks: 2 to add, 1 to update, 3 to release.")
+    assert "without --dry-run" in advice
+    assert crowd.rows() == before
+
+    report = commands.sync_json("--verbose")
+
+    assert changes(report) == drift
+    assert report | {"locked": 0, "changes": []} == {
+        "status": "in_sync",
+        "dry_run": False,
+        "locked": 0,
+        "added": 2,
+        "updated": 1,
+        "released": 3,
+        "changes": [],
+        "unverified": [],
+        "errors": [],
+    }
+    assert crowd.rows().keys() == {right, missing, reworded, never_scheduled}
+    assert crowd.rows()[right] == before[right]
+    assert service.port_lock(reworded)["reason"] == "new\n給与"
+    again = commands.sync("--dry-run")
+    assert again.returncode == 0
+    assert again.stdout.endswith("Neutron's port locks match Nova's.\n")
+
+
+def test_a_server_that_nova_still_expects_is_no_proof(crowd, service, commands):
+    building, between_cells = new_id(), new_id()
+    add = "INSERT INTO {} (instance_uuid, project_id) VALUES (:id, :p)"
+    crowd.sql("nova_api", add.format("build_requests"), id=building, p=PROJECT)
+    crowd.sql("nova_api", add.format("instance_mappings"), id=between_cells, p=PROJECT)
+    (hidden,) = crowd.add(1)
+    crowd.set(hidden, "hidden = 1")
+    add_rows(service, [building, between_cells, hidden], locked_by="owner")
+
+    report = commands.sync_json(status=3)
+
+    assert sorted(report["unverified"]) == sorted([building, between_cells])
+    assert crowd.rows().keys() == {building, between_cells, hidden}
+
+
+def test_max_count_lets_a_playbook_loop(crowd, commands):
+    crowd.add(4)
+
+    first = commands.sync("--max-count", 2)
+
+    assert (first.returncode, len(crowd.rows())) == (1, 2)
+    assert "Run it again" in first.stdout
+    assert (commands.sync("--max-count", 2).returncode, len(crowd.rows())) == (0, 4)
+
+
+def test_cell_and_instance_narrow_the_work(crowd, service, commands):
+    (in_cell0,), (one, other) = crowd.add(1, cell="cell0"), crowd.add(2)
+    stale = crowd.add(1, cell="cell0", locked=False) + crowd.add(1, locked=False)
+    add_rows(service, stale)
+
+    by_cell = commands.sync_json("--verbose", "--cell", CELL_UUIDS["cell0"])
+    by_instance = commands.sync_json("--verbose", "--instance", one.upper())
+
+    assert changes(by_cell) == {in_cell0: "add", stale[0]: "release"}
+    assert changes(by_instance) == {one: "add"}
+    assert other not in crowd.rows() and stale[1] in crowd.rows()
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["--cell", new_id()], "There is no cell"),
+        (["--instance", new_id()], "Nova has no server"),
+        (["--instance", "web-1"], "is not a UUID"),
+        (["--max-count", "0"], "above 0"),
+        (["--cell", new_id(), "--instance", new_id()], "not allowed with"),
+        (["--watch", "--dry-run"], "can't be combined"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_arguments_exit_with_2_and_the_cause(commands, args, cause):
+    result = commands.sync(*args)
+
+    assert result.returncode == 2
+    assert cause in result.stderr.splitlines()[-1]
+
+
+def test_a_terminal_gets_a_progress_bar(crowd, commands):
+    crowd.add(1)
+    ours, theirs = pty.openpty()
+    result = commands.finish(commands.start_sync(stderr=theirs))
+    os.close(theirs)
+
+    assert result.returncode == 0
+    assert b"#] 100%" in os.read(ours, 65536)
+    os.close(ours)
+
+
+def test_it_survives_kill_9_before_and_after_a_write(crowd, neutron, commands):
+    ids = crowd.add(1700)
+    for action in ("hold-answer", "hang"):
+        with neutron.fault(WRITE, action) as fault:
+            process = commands.start_sync()
+            fault.wait()
+            process.kill()
+            commands.finish(process)
+        assert len(crowd.rows()) == 500
+
+    assert commands.sync_json()["added"] == 1200
+    assert crowd.rows().keys() == set(ids)
+
+
+def test_two_copies_can_run_at_once(crowd, service, neutron, commands):
+    ids = crowd.add(1200)
+    add_rows(service, crowd.add(20, locked=False))
+
+    with neutron.fault(WRITE, "hold") as fault:
+        copies = [commands.start_sync(), commands.start_sync()]
+        fault.wait(2)
+
+    assert [commands.finish(copy).returncode for copy in copies] == [0, 0]
+    assert crowd.rows().keys() == set(ids)
+
+
+def test_servers_that_change_during_the_run_end_up_right(crowd, service, neutron, commands):
+    stays, unlocked, deleted = crowd.add(3)
+    (relocked,) = crowd.add(1, locked=False)
+    add_rows(service, [relocked])
+
+    with neutron.fault(WRITE, "hold") as fault:
+        process = commands.start_sync()
+        fault.wait()
+        crowd.set(unlocked, "locked = 0")
+        crowd.set(deleted, "deleted = id")
+        crowd.set(relocked, "locked = 1")
+
+    assert commands.finish(process).returncode == 0
+    assert crowd.rows().keys() == {stays, relocked}
+
+
+def test_neutron_failing_mid_run_exits_with_3_and_a_repeat_finishes(crowd, neutron, commands):
+    crowd.add(1100)
+    with neutron.fault(WRITE, "error", skip=1):
+        report = commands.sync_json(status=3)
+
+    assert (report["status"], report["added"], len(crowd.rows())) == ("incomplete", 500, 500)
+    assert "Neutron answered 500" in report["errors"][0]
+    assert commands.sync_json()["added"] == 600
+
+
+@pytest.mark.full
+def test_a_cell_that_is_down_releases_nothing_and_the_others_are_done(
+    crowd, service, commands, cloud
+):
+    (reachable,), (stale,) = crowd.add(1), crowd.add(1, locked=False)
+    unreachable = [*crowd.add(1, "cell2"), *crowd.add(1, "cell2", locked=False), new_id()]
+    add_rows(service, [stale, *unreachable])
+
+    with cloud.stopped("mariadb-cell2"):
+        result = commands.sync()
+
+    assert result.returncode == 3
+    assert f"Can't read cell cell2 ({CELL_UUIDS['cell2']})" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert crowd.rows().keys() == {reachable, *unreachable}
+    assert commands.sync_json()["released"] == 2
+
+
+@contextlib.contextmanager
+def short_tokens(cloud, seconds):
+    cloud.configure(keystone={"token": {"expiration": seconds, "allow_expired_window": 0}})
+    try:
+        yield
+    finally:
+        cloud.configure(keystone={})
+
+
+@pytest.mark.full
+def test_a_token_that_expires_mid_run_is_renewed(crowd, neutron, commands, cloud):
+    ids = crowd.add(3)
+    with short_tokens(cloud, 3), neutron.journal() as served:
+        with neutron.fault(WRITE, "hold", times=1) as fault:
+            process = commands.start_sync()
+            fault.wait()
+            time.sleep(4)
+        result = commands.finish(process)
+
+    assert result.returncode == 0, result
+    assert [each["status"] for each in served if each["method"] == "POST"] == [401, 201]
+    assert crowd.rows().keys() == set(ids)

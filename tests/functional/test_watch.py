@@ -1,0 +1,112 @@
+"""nova-port-lock-sync --watch, beside a Nova that has no hooks."""
+
+import contextlib
+
+import oslo_messaging
+import pytest
+from oslo_config import cfg
+
+from tests.functional.support import configs
+from tests.functional.support.neutron import Log
+from tests.functional.support.user import new_id, ok, refusal
+from tests.functional.support.waiting import eventually
+
+stock_nova = pytest.mark.cloud(nova=configs.STOCK_NOVA)
+
+
+@contextlib.contextmanager
+def watching(cloud, commands, until, interval=3600):
+    """With the default interval, whatever heals was healed by a notification."""
+    name = f"watch-{new_id()}"
+    log = Log(cloud, name)
+    with (cloud.site.root / "log" / f"{name}.log").open("w") as file:
+        overrides = {"port_lock": {"sync_interval": interval}}
+        process = commands.start_sync("--watch", overrides=overrides, stderr=file)
+    try:
+        eventually(lambda: process.poll() or (log.lines(until) and log.lines("Full pass")))
+        assert process.poll() is None, log.lines()
+        yield log
+    finally:
+        process.terminate()
+        result = commands.finish(process)
+    assert (result.returncode, result.stdout) == (0, ""), log.lines()
+
+
+def announce(cloud, event, payload):
+    url = cloud.site.transport_url("nova")
+    oslo_messaging.set_transport_defaults("nova")
+    transport = oslo_messaging.get_notification_transport(cfg.ConfigOpts(), url)
+    notifier = oslo_messaging.Notifier(
+        transport, "nova-api:test", "messagingv2", topics=["versioned_notifications"]
+    )
+    notifier.info({}, event, payload)
+    transport.cleanup()
+
+
+@pytest.mark.full
+@stock_nova
+def test_it_follows_locks_unlocks_and_deletes(alice, admin, cloud, commands, neutron):
+    server = alice.boot()
+    with watching(cloud, commands, until="Listening on 3 of 3") as log:
+        alice.lock(server, "watched")
+        eventually(lambda: alice.port_lock(server.id))
+        assert "watched" in refusal(alice.delete_port(server.port))
+        alice.unlock(server)
+        eventually(lambda: not alice.port_lock(server.id))
+        assert len(log.lines("Full pass")) == 1
+
+        with neutron.fault("POST /v2.0/port-locks", "error", times=1):
+            alice.lock(server)
+            eventually(lambda: alice.port_lock(server.id))
+
+        admin.delete(server)
+        admin.assert_nothing_left(server)
+    assert not log.lines("Traceback")
+
+
+@pytest.mark.full
+@stock_nova
+def test_repeated_reordered_and_broken_messages_do_no_harm(locked, alice, cloud, commands, neutron):
+    payload = {"nova_object.data": {"uuid": locked.id, "locked": False}}
+    with watching(cloud, commands, until="Listening on 3 of 3") as log:
+        revision = alice.port_lock(locked.id)["revision"]
+        with neutron.journal() as served:
+            for event in ("instance.unlock", "instance.unlock", "instance.delete.end"):
+                announce(cloud, event, payload)
+            announce(cloud, "instance.lock", "nonsense")
+            eventually(lambda: log.lines("names no server"))
+            eventually(lambda: alice.port_lock(locked.id)["revision"] != revision)
+
+    assert "DELETE" not in {each["method"] for each in served}
+    refusal(alice.delete_port(locked.port))
+
+
+@pytest.mark.full
+@stock_nova
+def test_it_survives_a_rabbitmq_restart(server, alice, cloud, commands):
+    with watching(cloud, commands, until="Listening on 3 of 3") as log:
+        cloud.restart("rabbitmq")
+
+        # Until the listener has its queue again, a notification is lost.
+        def heard():
+            alice.unlock(server)
+            alice.lock(server, reason := new_id())
+            with contextlib.suppress(AssertionError):
+                return eventually(
+                    lambda: (alice.port_lock(server.id) or {}).get("reason") == reason, 2
+                )
+
+        eventually(heard)
+        assert len(log.lines("Full pass")) == 1
+    # Nova's own reconnection may take longer, and the next test needs it.
+    cloud.stop(*cloud.names("nova"))
+
+
+def test_it_says_if_nova_is_silent_and_the_periodic_pass_still_heals(
+    locked, admin, cloud, commands
+):
+    with watching(cloud, commands, "doesn't emit versioned notifications", interval=1) as log:
+        ok(admin.neutron.delete(f"/port-locks/{locked.id}"))
+        eventually(lambda: log.lines("1 added"))
+
+    refusal(admin.delete_port(locked.port))

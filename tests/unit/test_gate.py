@@ -1,0 +1,39 @@
+import types
+from unittest import mock
+
+import pytest
+
+from nova_port_lock.neutron import rules
+from nova_port_lock.neutron.guards import gate
+from nova_port_lock.patching import Call
+
+SETTINGS = types.SimpleNamespace(
+    current=rules.Settings(frozenset(), frozenset({"service"}), rules.Mode.OFF)
+)
+USER = types.SimpleNamespace(user_id="u", project_id="p", roles=["admin"], service_roles=None)
+
+
+def call(check, proceed):
+    return gate.guarded(check, SETTINGS)(Call({"context": USER}, proceed))
+
+
+def refuse(*args):
+    raise PermissionError
+
+
+def test_a_refused_call_never_reaches_the_plugin():
+    plugin = mock.Mock()
+    with pytest.raises(PermissionError):
+        call(refuse, plugin)
+    plugin.assert_not_called()
+
+
+def test_a_lock_that_arrives_midway_does_not_stop_the_rest_of_an_admitted_call():
+    assert call(mock.Mock(), lambda: call(refuse, lambda: "done whole")) == "done whole"
+
+
+def test_admission_ends_with_the_call_even_if_that_fails():
+    with pytest.raises(KeyError):
+        call(mock.Mock(), mock.Mock(side_effect=KeyError))
+    with pytest.raises(PermissionError):
+        call(refuse, mock.Mock())

@@ -1,0 +1,46 @@
+import pytest
+from oslo_config import cfg
+
+from nova_port_lock.neutron import conf, rules
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text):
+        path = tmp_path / "neutron.conf"
+        path.write_bytes(f"[port_lock]\r\n{text}\r\n".encode())
+        options = cfg.ConfigOpts()
+        options(["--config-file", str(path)])
+        return conf.LiveSettings(options).current
+
+    return load
+
+
+def test_the_defaults(load):
+    assert load("") == rules.Settings(
+        {"name", "description", "data_plane_status"}, {"service"}, rules.Mode.OFF
+    )
+
+
+def test_spaces_case_quotes_and_a_trailing_comma_do_not_matter(load):
+    settings = load(
+        'writable_attributes = Name , QOS_policy_id,\nin_use_protection = "AUDIT" \n'
+        "service_roles=Service,  octavia"
+    )
+
+    assert settings == rules.Settings(
+        {"name", "qos_policy_id"}, {"service", "octavia"}, rules.Mode.AUDIT
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("writable_attributes = name,device_owner", "would lift the lock"),
+        ("service_roles =", "Nova itself would be refused"),
+        ("in_use_protection = true", r"\[off, audit, enforce\]"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_an_error(load, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        load(text)

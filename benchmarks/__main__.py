@@ -11,16 +11,17 @@ from sandbox.console import clean_exit, say
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox bench", description=__doc__)
     parser.add_argument("--only", choices=["lock", "ports", "backfill"])
-    parser.add_argument("--pairs", type=int, default=200, help="timed pairs for each request")
+    parser.add_argument("--rounds", type=int, default=200, help="timed runs of each request")
     parser.add_argument("--servers", type=int, default=100_000, help="size of the first backfill")
     args = parser.parse_args()
-    if args.pairs < 4 or args.servers < 2000 or args.servers % 10:
-        parser.error("--pairs must be 4 or more, and --servers a multiple of 10 from 2000")
+    if args.rounds < 4 or args.servers < 2000 or args.servers % 10:
+        parser.error("--rounds must be 4 or more, and --servers a multiple of 10 from 2000")
     missed = False
-    with clean_exit(), cloud.running(full=True, report=say) as running:
+    overrides = {"neutron": api_calls.QUIET_NEUTRON}
+    with clean_exit(), cloud.running(True, overrides, report=say) as running:
         for name, results in (
-            ("lock", api_calls.locking(running, args.pairs)),
-            ("ports", api_calls.ports(running, args.pairs)),
+            ("lock", api_calls.locking(running, args.rounds)),
+            ("ports", api_calls.ports(running, args.rounds)),
             ("backfill", backfill.backfill(running, args.servers)),
         ):
             if args.only in (None, name):

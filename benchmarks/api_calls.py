@@ -6,11 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from benchmarks.measure import Result, Trial, compare
+from benchmarks.measure import Result, Trial, medians
 from sandbox import SandboxError, config, seed
 from sandbox.cloud import Cloud
 
 _HEADERS = {"OpenStack-API-Version": "compute 2.90"}
+# Nova would spend minutes refreshing its cache of the benchmark's ports, and
+# take a core from what is being timed.
+QUIET_NEUTRON = {"DEFAULT": {"notify_nova_on_port_data_changes": False}}
+QUIET_STOCK_NEUTRON = config.merge(QUIET_NEUTRON, config.STOCK_NEUTRON)
 
 
 class Api:
@@ -45,7 +49,7 @@ class Api:
         return str(server)
 
 
-def locking(cloud: Cloud, pairs: int) -> Iterator[Result]:
+def locking(cloud: Cloud, rounds: int) -> Iterator[Result]:
     api = Api(cloud)
     network = api.network("10.1.0.0/24")
     one, many = api.boot(network, 1), api.boot(network, 32)
@@ -65,14 +69,16 @@ def locking(cloud: Cloud, pairs: int) -> Iterator[Result]:
         cloud.extra_api("nova-ours", "nova", {}) as ours,
         cloud.extra_api("nova-stock", "nova", config.STOCK_NOVA) as stock,
     ):
-        yield compare("server lock", lock(ours, one), lock(stock, one), pairs, 1.3)
-        yield compare("server lock, 32 ports to 1", lock(ours, many), lock(ours, one), pairs, 1.1)
-        yield compare("the same on stock Nova", lock(stock, many), lock(stock, one), pairs, None)
+        trials = [lock(url, server) for url in (ours, stock) for server in (one, many)]
+        ours_one, ours_many, stock_one, stock_many = medians(trials, rounds)
+    yield Result("server lock", ours_one, stock_one, "ms", 1.3)
+    yield Result("server lock, 32 ports against 1", ours_many, ours_one, "ms", 1.1)
+    yield Result("the same on stock Nova", stock_many, stock_one, "ms")
     for server in (one, many):
         lock(cloud.site.url("nova-api"), server)()
 
 
-def ports(cloud: Cloud, pairs: int) -> Iterator[Result]:
+def ports(cloud: Cloud, rounds: int) -> Iterator[Result]:
     api = Api(cloud)
     listed, scratch = api.network("10.2.0.0/16"), api.network("10.3.0.0/16")
     # Half of the listed ports belong to a locked server.
@@ -100,10 +106,14 @@ def ports(cloud: Cloud, pairs: int) -> Iterator[Result]:
         return trial
 
     with (
-        cloud.extra_api("neutron-ours", "neutron", {}) as ours,
-        cloud.extra_api("neutron-stock", "neutron", config.STOCK_NEUTRON) as stock,
+        cloud.extra_api("neutron-ours", "neutron", QUIET_NEUTRON) as ours,
+        cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON) as stock,
     ):
-        yield compare("list 1,000 ports", listing(ours), listing(stock), pairs // 4, 1.05)
-        yield compare("update a port", updating(ours), updating(stock), pairs, 1.05)
-        yield compare("delete a port", deleting(ours), deleting(stock), pairs, 1.05)
+        for what, trial, count in (
+            ("list 1,000 ports", listing, rounds // 4),
+            ("update a port", updating, rounds),
+            ("delete a port", deleting, rounds),
+        ):
+            measured, baseline = medians([trial(ours), trial(stock)], count)
+            yield Result(what, measured, baseline, "ms", 1.05)
     api.http.post(action, json={"unlock": None})

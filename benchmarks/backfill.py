@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import seed
-from benchmarks.api_calls import Api
+from benchmarks.api_calls import QUIET_STOCK_NEUTRON, Api
 from benchmarks.measure import Result, seconds
-from sandbox import SandboxError, config
+from sandbox import SandboxError
 from sandbox.cloud import Cloud
 
 _RUNS = 3
@@ -54,7 +54,7 @@ def backfill(cloud: Cloud, servers: int) -> Iterator[Result]:
     seed.grow(cloud, range(servers), network)
     sample = iter(seed.ports_of_locked_servers(cloud, (_RUNS + 1) * _SAMPLE))
 
-    with cloud.extra_api("neutron-stock", "neutron", config.STOCK_NEUTRON) as stock:
+    with cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON) as stock:
 
         def update_some_ports() -> list[float]:
             put = functools.partial(api.http.put, json={"port": {"description": "locked"}})

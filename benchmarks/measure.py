@@ -1,9 +1,10 @@
 """Time two things side by side."""
 
 import dataclasses
+import random
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 # Does any untimed preparation, and returns the action to time.
 Trial = Callable[[], Callable[[], object]]
@@ -38,12 +39,12 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def compare(what: str, ours: Trial, baseline: Trial, pairs: int, limit: float | None) -> Result:
-    """Medians of alternating runs, so that the machine's mood falls on both alike."""
-    times: dict[Trial, list[float]] = {ours: [], baseline: []}
-    warm_up = max(3, pairs // 10)
-    for number in range(warm_up + pairs):
-        for trial in (ours, baseline) if number % 2 else (baseline, ours):
+def medians(trials: Sequence[Trial], rounds: int) -> list[float]:
+    """Milliseconds for each. They take turns, so the machine's mood falls on all alike."""
+    times: dict[Trial, list[float]] = {trial: [] for trial in trials}
+    warm_up = max(3, rounds // 10)
+    shuffle = random.Random(0).sample
+    for _ in range(warm_up + rounds):
+        for trial in shuffle(trials, len(trials)):
             times[trial].append(seconds(trial()))
-    measured, base = (1000 * statistics.median(times[t][warm_up:]) for t in (ours, baseline))
-    return Result(what, measured, base, "ms", limit)
+    return [1000 * statistics.median(times[trial][warm_up:]) for trial in trials]

@@ -55,7 +55,8 @@ def _add_servers(cloud: Cloud, numbers: range) -> None:
 def _add_ports(cloud: Cloud, servers: range, network_id: str) -> None:
     rows = f"FROM seq_{servers[0] * PORTS_PER_SERVER}_to_{servers.stop * PORTS_PER_SERVER - 1}"
     port, server = _uuid("CONCAT('port', seq)"), f"(seq DIV {PORTS_PER_SERVER})"
-    attribute = f"seq + {_FIRST_ATTRIBUTE_ID}"
+    # With a gap after each chunk, for the ids that Neutron gives out meanwhile.
+    attribute = f"seq + {_FIRST_ATTRIBUTE_ID + servers[0]}"
     mac = "INSERT(INSERT(INSERT(LPAD(HEX(seq), 8, '0'), 7, 0, ':'), 5, 0, ':'), 3, 0, ':')"
     _run(
         cloud,

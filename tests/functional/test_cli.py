@@ -7,6 +7,8 @@ import pytest
 from sandbox import config
 from tests.functional.support.user import new_id, refusal
 
+pytestmark = pytest.mark.any_profile
+
 
 @pytest.fixture
 def openstack(commands):

@@ -17,6 +17,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from sandbox.site import PASSWORD
 from tests.functional.support import configs
 
+pytestmark = pytest.mark.any_profile
+
 
 def assert_works(result):
     assert result.returncode in (0, 1) and "Locked servers:" in result.stdout, result

@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from sandbox.site import PASSWORD
 from tests.functional.support.user import new_id, ok
+
+pytestmark = pytest.mark.any_profile
 
 
 def test_neutron_gets_novas_request_id_as_the_global_one(server, alice, neutron):

@@ -12,7 +12,7 @@ from sandbox import CHECKOUT, environment
 from sandbox import cloud as sandbox
 from tests.functional.support.user import User, refusal
 
-pytestmark = pytest.mark.full
+pytestmark = pytest.mark.any_profile
 
 
 @pytest.fixture(autouse=True)

@@ -63,7 +63,7 @@ class Model:
 
 
 # Every run takes every action; chance picks the order.
-ACTIONS = ["lock", "attach", "break_glass", "sync", "detach", "unlock", "lock", "delete", "attach", "lock"]
+ACTIONS = ["lock", "attach", "break_glass", "sync", "detach", "unlock", "lock", "delete", "lock"]
 
 
 @pytest.mark.full

@@ -10,6 +10,8 @@ import pytest
 from sandbox import CHECKOUT
 from tests.functional.support.waiting import eventually
 
+pytestmark = pytest.mark.any_profile
+
 
 def alive(process):
     try:

@@ -4,6 +4,8 @@ import pytest
 
 from sandbox import SandboxError
 
+pytestmark = pytest.mark.any_profile
+
 
 def start_failure(cloud, project, overrides):
     with pytest.raises(SandboxError) as failure, cloud.extra_api("broken", project, overrides):

@@ -8,6 +8,8 @@ from sandbox import config
 from tests.functional.support import configs
 from tests.functional.support.user import ok
 
+pytestmark = pytest.mark.any_profile
+
 CHECKS = [
     "Nova release",
     "Loader",

@@ -33,6 +33,8 @@ def main() -> int:
             "--release", choices=environment.RELEASES, default=environment.RELEASES[-1]
         )
     args, rest = parser.parse_known_args()
+    if args.command == "lint" and args.release != environment.RELEASES[-1]:
+        parser.error("lint runs on the newest release only")
     os.chdir(CHECKOUT)
     try:
         python = environment.prepare(args.release)

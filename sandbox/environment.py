@@ -40,13 +40,16 @@ def prepare(release: str) -> Path:
         raise SandboxError(f"OpenStack {release} needs Python 3.11 or newer.")
     home = CACHE / f"{release}-py{sys.version_info.major}.{sys.version_info.minor}"
     python, stamp = home / "bin" / "python", home / "inputs"
-    pins, tools = PINS / f"{release}.txt", CHECKOUT / "test-requirements.txt"
-    inputs = b"".join(path.read_bytes() for path in (pins, tools, CHECKOUT / "setup.cfg"))
+    lists = [PINS / f"{release}.txt", CHECKOUT / "test-requirements.txt"]
+    if release == RELEASES[-1]:
+        # They don't fit the older releases' pins.
+        lists.append(CHECKOUT / "lint-requirements.txt")
+    inputs = b"".join(path.read_bytes() for path in (*lists, CHECKOUT / "setup.cfg"))
     digest = hashlib.sha256(inputs + bytes(CHECKOUT)).hexdigest()
     if not stamp.exists() or stamp.read_text() != digest:
         print(f"Installing OpenStack {release} in {home} (first run only)", flush=True)
         uv("venv", "--clear", "--python", sys.executable, home)
         install = ["pip", "install", "--python", python, "--compile-bytecode"]
-        uv(*install, "-r", pins, "-r", tools, "--editable", CHECKOUT)
+        uv(*install, *(f"--requirement={path}" for path in lists), "--editable", CHECKOUT)
         stamp.write_text(digest)
     return python

@@ -1,6 +1,7 @@
 """The requests that the Nova half makes, with Nova's [neutron] account."""
 
 import dataclasses
+import functools
 import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -17,6 +18,8 @@ GROUP = "neutron"
 _PAGE = 1000
 # Keeps a URL under the usual limit of 8 KiB.
 _IDS_PER_URL = 100
+# During a rolling restart, only some of Neutron's workers have the extension.
+_RETRIES_ON_404 = 5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,13 +64,13 @@ class Neutron:
             self._call_extension("POST", body={api.COLLECTION: batch})
 
     def unlock(self, server_id: str, revision: str) -> bool:
-        """Delete a lock. False if it was written again since it had that revision."""
+        """Delete a lock. False if Neutron has no lock with that revision."""
         try:
             self._call("DELETE", f"{api.PATH}/{server_id}", params={api.REVISION: revision})
         except errors.NeutronError as error:
             if error.status not in (404, 412):
                 raise
-            return error.status == 404
+            return False
         return True
 
     def all_locks(self) -> Iterator[api.Lock]:
@@ -112,14 +115,17 @@ class Neutron:
 
     def _call_extension(self, method: str, **options: Any) -> Any:
         # Nothing is cached, so the extension may come and go while we run.
-        try:
-            return self._call(method, api.PATH, **options)
-        except errors.NeutronError as error:
-            if error.status != 404:
-                raise
-        # This raises if the 404 came from something that isn't Neutron.
-        self.has_extension()
-        raise errors.ExtensionMissing()
+        send = functools.partial(self._call, method, api.PATH, **options)
+        for attempt in range(_RETRIES_ON_404):
+            try:
+                return send()
+            except errors.NeutronError as error:
+                if error.status != 404:
+                    raise
+            # This raises if the 404 came from something that isn't Neutron.
+            if attempt == 0 and not self.has_extension():
+                raise errors.ExtensionMissing()
+        return send()
 
     def _call(self, method: str, path: str, **options: Any) -> Any:
         def send() -> Any:

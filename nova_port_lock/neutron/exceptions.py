@@ -21,5 +21,9 @@ class PortLockRevisionChanged(exc.HTTPPreconditionFailed):
         super().__init__("The port lock has another revision by now. Read it again.")
 
 
+class PortLockNeedsServiceRole(exceptions.NotAuthorized):
+    message = "Only a caller with a role in [port_lock] service_roles may create a port lock."
+
+
 class InvalidPortLock(exceptions.BadRequest):
     message = "Invalid port lock request: %(cause)s."

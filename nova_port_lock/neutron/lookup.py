@@ -32,7 +32,7 @@ _PORT = sa.select(
 _BY_ID = _PORT.add_columns(_NEXT_LOCKED_SERVER).where(ports.c.id == _ID)
 _BY_TRUNK = _PORT.join(trunks, trunks.c.port_id == ports.c.id).where(trunks.c.id == _ID)
 _BY_FLOATING_IP = (
-    _PORT.add_columns(_floating_ips.c.fixed_ip_address)
+    _PORT.add_columns(_floating_ips.c.fixed_ip_address, _floating_ips.c.router_id)
     .join(_floating_ips, _floating_ips.c.fixed_port_id == ports.c.id)
     .where(_floating_ips.c.id == _ID)
 )
@@ -67,10 +67,16 @@ def parent_of_trunk(context: Any, trunk_id: str) -> rules.Port | None:
     return _port(_first(context, _BY_TRUNK, id=trunk_id))
 
 
-def target_of_floating_ip(context: Any, floating_ip_id: str) -> tuple[rules.Port, str] | None:
-    """The port and the fixed address that a floating IP points to."""
+def target_of_floating_ip(
+    context: Any, floating_ip_id: str
+) -> tuple[rules.Port, dict[str, str]] | None:
+    """The port that a floating IP points to, and the attributes that make it so."""
     row = _first(context, _BY_FLOATING_IP, id=floating_ip_id)
-    return (rules.Port(*row[:-1]), row[-1]) if row else None
+    if row is None:
+        return None
+    *target, address, router_id = row
+    route = {"port_id": row.id, "fixed_ip_address": address, "router_id": router_id}
+    return rules.Port(*target), route
 
 
 def locked_port_on_automatic_subnet(context: Any, subnet_id: str) -> rules.Port | None:

@@ -16,7 +16,7 @@ from nova_port_lock.neutron import rules, upstream
 class _Utf8(sa.TypeDecorator[str]):
     """Text as UTF-8 bytes: emoji survive MySQL's three-byte tables and connections."""
 
-    impl = sa.VARBINARY
+    impl = sa.VARBINARY(4 * api.MAX_REASON).with_variant(sa.BLOB(), "sqlite")
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> bytes | None:
@@ -37,7 +37,7 @@ class PortLock(model_base.BASEV2):
         sa.String(constants.PROJECT_ID_FIELD_SIZE), nullable=False, index=True, deferred=True
     )
     locked_by = orm.mapped_column(sa.String(16), deferred=True)
-    reason = orm.mapped_column(_Utf8(4 * api.MAX_REASON), deferred=True)
+    reason = orm.mapped_column(_Utf8(), deferred=True)
     created_at = orm.mapped_column(sa.DateTime, nullable=False, deferred=True)
     revision = orm.mapped_column(
         sa.String(constants.UUID_FIELD_SIZE), nullable=False, deferred=True

@@ -41,13 +41,13 @@ def _ask(context: Any, port: rules.Port) -> bool:
     if db_api.is_session_active(context.session):
         raise _CannotTell("the request is inside a database transaction")
     nova: Any = _nova()
-    # No microversion: from 2.69, Nova answers 200 for a server in a cell that is down.
+    # Not the server itself: to show that, Nova calls Neutron, whose workers
+    # might all be waiting here.
     response = nova.get(
-        f"/servers/{port.device_id}", raise_exc=False, global_request_id=context.global_id
+        f"/servers/{port.device_id}/metadata", raise_exc=False, global_request_id=context.global_id
     )
     if response.status_code == 200:
-        # Nova never attaches a port of another project.
-        return bool(response.json()["server"]["tenant_id"] == port.project_id)
+        return True
     if response.status_code != 404 or "itemNotFound" not in response.json():
         raise _CannotTell(f"Nova answered {response.status_code}")
     roles = nova.session.auth.get_access(nova.session).role_names
@@ -60,6 +60,6 @@ def has_server(context: Any, port: rules.Port) -> bool | None:
     """None if Nova can't tell us."""
     try:
         return _ask(context, port)
-    except (_CannotTell, exceptions.ClientException, OSError, KeyError, ValueError) as error:
+    except (_CannotTell, exceptions.ClientException, OSError, ValueError) as error:
         LOG.warning("Could not check server %s of port %s: %s", port.device_id, port.id, error)
         return None

@@ -13,7 +13,7 @@ from oslo_log import log
 from sqlalchemy import orm
 
 from nova_port_lock import api
-from nova_port_lock.neutron import conf, extensions, model, store, upstream
+from nova_port_lock.neutron import conf, exceptions, extensions, model, store, upstream
 from nova_port_lock.neutron.guards import gate, installation
 from nova_port_lock.patching import UnsupportedUpstream
 
@@ -83,6 +83,9 @@ class PortLockPlugin(base.ServicePluginBase):
         return self.create_port_lock_bulk(context, {api.COLLECTION: [port_lock]})[0]
 
     def create_port_lock_bulk(self, context: Any, port_locks: _Body) -> list[_Body]:
+        # Whatever the policy says: a Nova that can't pass a lock would shut itself out.
+        if not gate.is_service(context, self._settings.current):
+            raise exceptions.PortLockNeedsServiceRole()
         wanted = [api.Lock.from_body(item[api.RESOURCE]) for item in port_locks[api.COLLECTION]]
         stored = store.put(context, wanted)
         return [db_utils.resource_fields(stored[lock.device_id], None) for lock in wanted]

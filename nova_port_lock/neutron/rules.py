@@ -86,11 +86,7 @@ def on_update(
     return Verdict.ALLOW
 
 
-def moves_floating_ip(request: Mapping[str, Any], port_id: str, fixed_address: str) -> bool:
-    """Would this update take a floating IP from the port and address that it has?"""
+def moves_floating_ip(request: Mapping[str, Any], current: Mapping[str, str]) -> bool:
+    """Would this update change the port, fixed address or router in `current`?"""
     # Neutron reads an empty update as "disassociate".
-    return (
-        not request
-        or request.get("port_id", port_id) != port_id
-        or (request.get("fixed_ip_address") or fixed_address) != fixed_address
-    )
+    return not request or any(request.get(name, value) != value for name, value in current.items())

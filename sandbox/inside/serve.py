@@ -8,7 +8,7 @@ import traceback
 
 from cheroot import wsgi
 
-from sandbox.inside import probe, sqlite
+from sandbox.inside import sqlite
 
 _MODULES = {"nova": "nova.wsgi.osapi_compute", "nova-embedded": "nova.wsgi.osapi_compute"}
 
@@ -38,6 +38,8 @@ def main() -> None:
     if role == "neutron":
         from oslo_config import cfg
         from sqlalchemy import orm
+
+        from sandbox.inside import probe
 
         # Stock Neutron answers 500 if a port is the first thing that it is asked for.
         orm.configure_mappers()

@@ -51,9 +51,19 @@ def test_with_neutron_answering_500_unlock_answers_503_and_a_repeat_heals(locked
     assert alice.port_lock(locked.id) is None
 
 
-def test_a_404_from_something_that_is_not_neutron_is_a_failure(server, alice, neutron):
-    with neutron.fault("/port-locks|/extensions", "error", status=404):
+@pytest.mark.parametrize("routes", ["/port-locks|/extensions", "/port-locks"])
+def test_a_404_from_a_proxy_is_not_taken_for_a_missing_extension(server, alice, neutron, routes):
+    with neutron.fault(routes, "error", status=404):
         assert_unconfirmed(alice.act(server, "lock"), server, "lock")
+
+
+def test_a_404_from_a_worker_that_lacks_the_extension_is_tried_again(server, alice, neutron):
+    with neutron.fault(WRITE, "error", status=404, times=2):
+        alice.lock(server)
+    assert alice.port_lock(server.id)
+    with neutron.fault("DELETE /v2.0/port-locks", "error", status=404, times=2):
+        alice.unlock(server)
+    assert alice.port_lock(server.id) is None
 
 
 def test_a_hanging_neutron_is_given_up_on(server, alice, neutron):

@@ -80,11 +80,12 @@ def test_an_orphan_can_be_deleted_by_whoever_could_on_stock(alice, admin, neutro
     assert stock in ([204, 204, 200, 204], [204, 403, 200, 204])
 
 
-def test_naming_another_projects_server_neither_traps_a_port_nor_reveals_it(enforce, server, bob):
-    port = bob.create(
-        "port", network_id=bob.network(), device_id=server.id, device_owner="compute:nova"
-    )
-    ok(bob.update_port(port["id"], device_id="", device_owner=""))
+def test_asking_nova_causes_no_call_back_to_neutron(enforce, server, admin, neutron):
+    with neutron.journal() as served:
+        request = admin.delete_port(server.port).headers["X-OpenStack-Request-ID"]
+
+    assert 409 in [each["status"] for each in served]
+    assert request not in [each["global_request_id"] for each in served]
 
 
 def test_only_ports_of_servers_are_protected_and_nova_is_not_asked_about_the_rest(

@@ -98,6 +98,15 @@ def test_only_a_service_can_create_a_lock(anyone):
     assert anyone.port_lock(body["port_lock"]["device_id"]) is None
 
 
+@pytest.mark.any_profile
+def test_the_old_policy_defaults_do_not_let_an_admin_create_a_lock(admin, cloud):
+    body = {"port_lock": {"device_id": new_id(), "project_id": admin.project}}
+    with cloud.extra_api("old", "neutron", {"oslo_policy": {"enforce_new_defaults": False}}) as url:
+        response = admin.through(neutron_url=url).neutron.post("/port-locks", json=body)
+
+    assert response.status_code == 403 and "service_roles" in response.text
+
+
 def test_a_member_cannot_delete_their_own_lock(locked, alice):
     assert alice.neutron.delete(f"/port-locks/{locked.id}").status_code == 403
     assert alice.port(locked.port)["locked"] is True

@@ -1,5 +1,7 @@
 """What the plugin costs Neutron in SQL, beside a stock Neutron on the same database."""
 
+import re
+
 import pytest
 
 from sandbox import config
@@ -27,8 +29,9 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, admin, stock
         port = alice.new_port()
         with neutron.journal(process) as served:
             ok(request(user, port))
-        # Quota bookkeeping depends on the requests before this one.
-        return len([sql for sql in served[-1]["sql"] if "quota" not in sql])
+        ours = served[-1]
+        # Whether Neutron writes a timestamp or a quota row depends on the moment.
+        return len([sql for sql in ours["sql"] if not re.search("^UPDATE standardatt|quota", sql)])
 
     extra = {
         name: statements(admin, "neutron", request) - statements(stock, "stock", request)

@@ -121,6 +121,15 @@ def test_a_subport_inherits_the_lock(wired, alice):
     assert [port["locked"] for port in alice.ports(id=subport, locked=True)] == [True]
 
 
+def test_the_floating_ip_cannot_be_moved_to_another_router(wired, alice, untouched):
+    router = alice.create("router", external_gateway_info={"network_id": wired.public})["id"]
+
+    response = alice.neutron.put(wired.floating_path, json={"floatingip": {"router_id": router}})
+
+    # Before Neutron 29 the attribute is read-only.
+    assert "read-only attribute router_id" in response.text or refusal(response)
+
+
 def test_a_locked_port_cannot_be_made_a_trunk(locked, anyone):
     refusal(anyone.neutron.post("/trunks", json={"trunk": {"port_id": locked.port}}))
 
@@ -152,7 +161,7 @@ def binding_requests(user, port, host):
     return [
         user.neutron.post(path, json={"binding": {"host": "elsewhere"}}),
         user.neutron.put(f"{path}/{host}", json={"binding": {"profile": {"a": 1}}}),
-        user.neutron.put(f"{path}/standby/activate", json={}),
+        user.neutron.put(f"{path}/standby/activate"),
         user.neutron.delete(f"{path}/{host}"),
     ]
 

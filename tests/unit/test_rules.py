@@ -79,11 +79,13 @@ def test_a_port_joins_a_locked_server_only_with_a_compute_owner():
         ({"port_id": "other"}, True),
         ({"port_id": "port", "fixed_ip_address": "10.0.0.2"}, True),
         ({"port_id": "port", "fixed_ip_address": "10.0.0.1"}, False),
+        ({"router_id": "other"}, True),
         ({"description": "www"}, False),
     ],
 )
 def test_which_updates_move_a_floating_ip(update, moves):
-    assert rules.moves_floating_ip(update, "port", "10.0.0.1") is moves
+    current = {"port_id": "port", "fixed_ip_address": "10.0.0.1", "router_id": "router"}
+    assert rules.moves_floating_ip(update, current) is moves
 
 
 def test_the_errors_are_named_as_the_contract_says():

@@ -20,7 +20,7 @@ def _check_port(context: Any, port_id: str, refused: str) -> None:
 def _binding(call: Call, settings: Settings) -> None:
     port_id = call["port_id"]
     if isinstance(port_id, dict):
-        # As the API passes it to activate().
+        # activate() accepts this form too.
         port_id = port_id["port_id"]
     _check_port(call["context"], port_id, "its bindings can't be changed")
 
@@ -34,9 +34,9 @@ def _floating_ip(call: Call, settings: Settings) -> None:
     target = lookup.target_of_floating_ip(call["context"], call["id"])
     if target is None:
         return
-    port, address = target
+    port, route = target
     update = call.arguments.get("floatingip")
-    if update is None or rules.moves_floating_ip(update["floatingip"], port.id, address):
+    if update is None or rules.moves_floating_ip(update["floatingip"], route):
         refusals.refuse_if_locked(call["context"], port, "its floating IP can't be taken away")
 
 
@@ -55,7 +55,7 @@ def _trunk(call: Call, settings: Settings) -> None:
     context = call["context"]
     parent = lookup.parent_of_trunk(context, call["trunk_id"])
     if parent and parent.locked_server:
-        # No policy check comes before the subport actions: a stranger must get the 404.
+        # Not every controller checks policy before a subport action: a stranger gets the 404.
         directory.get_plugin("trunk").get_trunk(context, call["trunk_id"])
         refusals.refuse_if_locked(context, parent, "its trunk can't be changed")
 

@@ -34,7 +34,7 @@ def upgrade() -> None:
             index=True,
         ),
         sa.Column("locked_by", sa.String(16)),
-        sa.Column("reason", sa.VARBINARY(1020)),
+        sa.Column("reason", sa.VARBINARY(1020).with_variant(sa.BLOB(), "sqlite")),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.Column("revision", sa.String(36), nullable=False),
         mysql_engine="InnoDB",

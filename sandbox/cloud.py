@@ -1,6 +1,7 @@
 """Start, reconfigure and stop a whole control plane."""
 
 import contextlib
+import importlib.metadata
 import shutil
 import sys
 import tempfile
@@ -126,12 +127,14 @@ def running(
     """A new cloud. `pythons` names another interpreter for some projects."""
     if full:
         backends.require_programs()
+    elif int(importlib.metadata.version("nova").partition(".")[0]) < 33:
+        raise SandboxError("Before 2026.1, Nova can't run in one process. Use --profile full.")
     root = Path(tempfile.mkdtemp(prefix="port-lock-"))
     cloud = Cloud(Site(root, full), pythons or {})
     try:
         cloud.boot(overrides or {}, report)
         yield cloud
-    except SandboxError:
+    except Exception:
         cloud.keep_files = True
         raise
     finally:

@@ -5,11 +5,12 @@ import importlib.metadata
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
-from concurrent import futures
 from pathlib import Path
 
 from sandbox import CACHE, CHECKOUT, config
+from sandbox.processes import Process
 from sandbox.site import PASSWORD, Site
 
 _BIN = Path(sys.executable).parent
@@ -47,14 +48,26 @@ def save(site: Site) -> None:
 
 
 def create(site: Site) -> None:
-    def run(name: str, commands: Iterator[Sequence[object]]) -> None:
-        for argv in commands:
-            site.spawn(f"{name}-schema", argv).finish()
-
-    jobs = {"neutron": _neutron, "nova": _nova, "keystone": _keystone, "other": _other}
-    with futures.ThreadPoolExecutor(len(jobs)) as pool:
-        for job in [pool.submit(run, name, steps(site)) for name, steps in jobs.items()]:
-            job.result()
+    """Run each project's commands in order, and the projects side by side."""
+    jobs = {
+        steps.__name__.strip("_"): steps(site) for steps in (_neutron, _nova, _keystone, _other)
+    }
+    current: dict[str, Process] = {}
+    try:
+        while jobs:
+            for name in list(jobs):
+                if name in current and current[name].running:
+                    continue
+                if name in current:
+                    current.pop(name).finish()
+                if argv := next(jobs[name], None):
+                    current[name] = site.spawn(f"{name}-schema", argv)
+                else:
+                    del jobs[name]
+            time.sleep(0.05)
+    finally:
+        for process in current.values():
+            process.stop()
 
 
 def _keystone(site: Site) -> Iterator[Sequence[object]]:

@@ -8,10 +8,12 @@ from typing import Any
 import sqlalchemy as sa
 import wrapt
 from nova import config as nova_config
+from nova import context as nova_context
 from nova.db.api import api as api_db
 from nova.db.api import models as api_models
 from nova.db.main import api as main_db
 from nova.db.main import models
+from nova.objects import cell_mapping
 
 from nova_port_lock.patching import Target, UnsupportedUpstream, Wrapper
 
@@ -97,8 +99,19 @@ def cell_connection(context: Any) -> contextlib.AbstractContextManager[sa.Connec
     return manager.reader.connection.using(context)  # type: ignore[no-any-return]
 
 
-def api_connection(context: Any) -> contextlib.AbstractContextManager[sa.Connection]:
-    return api_db.context_manager.reader.connection.using(context)  # type: ignore[no-any-return]
+def api_connection() -> contextlib.AbstractContextManager[sa.Connection]:
+    return api_db.context_manager.reader.connection.using(admin_context())  # type: ignore[no-any-return]
+
+
+def admin_context(cell: Any = None) -> Any:
+    """A context for the API database, or for a CellMapping's."""
+    context = nova_context.get_admin_context()
+    nova_context.set_target_cell(context, cell)
+    return context
+
+
+def cell_mappings() -> list[Any]:
+    return list(cell_mapping.CellMappingList.get_all(admin_context()))
 
 
 def parse_config(argv: list[str]) -> None:

@@ -67,6 +67,11 @@ def _read(conf: cfg.ConfigOpts) -> rules.Settings:
             "Remove device_id and device_owner from [port_lock] writable_attributes: "
             "changing either would lift the lock."
         )
+    if any(" #" in role for role in settings.service_roles):
+        raise ValueError(
+            "Move the comment after [port_lock] service_roles to a line of its own: "
+            "it would be read as part of a role's name, and Nova would be refused."
+        )
     if not settings.service_roles:
         raise ValueError("[port_lock] service_roles is empty, so Nova itself would be refused.")
     return settings

@@ -7,8 +7,6 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 import sqlalchemy as sa
-from nova import context as nova_context
-from nova.objects import cell_mapping
 from oslo_db import exception as db_exception
 
 from nova_port_lock.api import Lock
@@ -70,13 +68,11 @@ class Cell:
             self.error = f"Can't read cell {name}: {_cause(error)}"
 
     def context(self) -> Any:
-        context = nova_context.get_admin_context()
         mapping = self.mapping.obj_clone()
         mapping.database_connection = _with_timeout(mapping.database_connection)
         # We make no RPC calls.
         mapping.transport_url = "none:///"
-        nova_context.set_target_cell(context, mapping)
-        return context
+        return upstream.admin_context(mapping)
 
     def read(self, ids: Collection[str]) -> States:
         if ids and not self.error:
@@ -99,7 +95,7 @@ class Cells:
 
     def __init__(self) -> None:
         with _api_database():
-            mappings = cell_mapping.CellMappingList.get_all(nova_context.get_admin_context())
+            mappings = upstream.cell_mappings()
         if not mappings:
             # "No cell has this server" would release every lock.
             raise UsageError("Nova's API database lists no cells. Check [api_database] connection.")
@@ -155,6 +151,5 @@ class Cells:
         return self._select(query.where(_mapping.instance_uuid.in_(list(ids))))
 
     def _select(self, query: sa.Executable) -> list[Any]:
-        context = nova_context.get_admin_context()
-        with _api_database(), upstream.api_connection(context) as connection:
+        with _api_database(), upstream.api_connection() as connection:
             return list(connection.execute(query))

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import nova.conf
 import sqlalchemy as sa
 from oslo_config import cfg
 from oslo_log import log
@@ -45,7 +44,7 @@ def explained() -> Iterator[None]:
 
 
 def load(program: str, arguments: Sequence[str]) -> cfg.ConfigOpts:
-    conf: cfg.ConfigOpts = nova.conf.CONF
+    conf = cfg.CONF
     try:
         with explained():
             upstream.parse_config([program, *arguments])

@@ -7,8 +7,13 @@ from tests.functional.support.user import User
 
 
 @pytest.fixture(scope="session")
-def cloud(request):
-    with sandbox.running(full=request.config.getoption("--profile") == "full") as running:
+def profile(request):
+    return request.config.getoption("--profile")
+
+
+@pytest.fixture(scope="session")
+def cloud(request, profile):
+    with sandbox.running(full=profile == "full") as running:
         yield running
         if request.session.testsfailed:
             running.keep_files = True

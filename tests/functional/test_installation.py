@@ -14,6 +14,8 @@ from tests.functional.support.user import User, refusal
 
 pytestmark = pytest.mark.any_profile
 
+SERVING = ["cheroot", "pip", "pymysql"]
+
 
 @pytest.fixture(autouse=True)
 def configured():
@@ -84,10 +86,10 @@ def test_the_wheel_has_the_migrations_and_no_sandbox(wheel):
     assert all(name.startswith("nova_port_lock") for name in names)
 
 
-def test_the_main_job_with_each_half_in_its_own_environment(wheel, repository, tmp_path):
-    nova = virtualenv(tmp_path / "nova", "nova", "cheroot", "pip")
+def test_the_main_job_with_each_half_in_its_own_environment(wheel, repository, tmp_path, profile):
+    nova = virtualenv(tmp_path / "nova", "nova", *SERVING)
     # Neutron 29 imports eventlet without declaring it.
-    neutron = virtualenv(tmp_path / "neutron", "neutron", "eventlet", "cheroot", "pip")
+    neutron = virtualenv(tmp_path / "neutron", "neutron", "eventlet", *SERVING)
     cli = virtualenv(tmp_path / "cli", f"{wheel}[cli]")
     assert "neutron" not in add_to_service(nova, f"{wheel}[nova]")
     assert "nova" not in add_to_service(
@@ -95,7 +97,7 @@ def test_the_main_job_with_each_half_in_its_own_environment(wheel, repository, t
     )
     assert not {"nova", "neutron"} & {name.partition("==")[0] for name in packages(cli)}
 
-    with sandbox.running(pythons={"nova": nova, "neutron": neutron}) as cloud:
+    with sandbox.running(profile == "full", pythons={"nova": nova, "neutron": neutron}) as cloud:
         alice, admin = User(cloud, "alice"), User(cloud, "admin")
         where = {
             "cwd": tmp_path,

@@ -26,12 +26,14 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, admin, stock
     }
 
     def statements(user, process, request):
+        # A process fills some caches at its first request of a kind.
+        ok(request(user, alice.new_port()))
         port = alice.new_port()
         with neutron.journal(process) as served:
             ok(request(user, port))
-        ours = served[-1]
+        sql = served[-1]["sql"]
         # Whether Neutron writes a timestamp or a quota row depends on the moment.
-        return len([sql for sql in ours["sql"] if not re.search("^UPDATE standardatt|quota", sql)])
+        return len([each for each in sql if not re.search("^UPDATE standardatt|quota", each)])
 
     extra = {
         name: statements(admin, "neutron", request) - statements(stock, "stock", request)

@@ -21,12 +21,12 @@ def alive(process):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
-def test_no_process_is_left_behind(ending, tmp_path, monkeypatch):
+def test_no_process_is_left_behind(ending, tmp_path, monkeypatch, profile):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    argv = [sys.executable, "-m", "sandbox.up"]
+    argv = [sys.executable, "-m", "sandbox.up", "--profile", profile]
     with subprocess.Popen(argv, cwd=CHECKOUT, stdin=subprocess.PIPE) as up:
         try:
-            # Four services, each with its watcher.
+            # At least four processes, each with its watcher.
             eventually(lambda: len(psutil.Process(up.pid).children(recursive=True)) >= 8)
             started = psutil.Process(up.pid).children(recursive=True)
         finally:

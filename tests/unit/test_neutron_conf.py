@@ -37,6 +37,7 @@ def test_spaces_case_quotes_and_a_trailing_comma_do_not_matter(load):
     ("text", "cause"),
     [
         ("writable_attributes = name,device_owner", "would lift the lock"),
+        ("service_roles = service  # as before", "a line of its own"),
         ("service_roles =", "Nova itself would be refused"),
         ("in_use_protection = true", r"\[off, audit, enforce\]"),
     ],

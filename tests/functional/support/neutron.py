@@ -73,13 +73,10 @@ class NeutronControl:
             requests += map(json.loads, lines)
 
     def reload(self, expect="Reloaded [port_lock]", **options):
-        log = self.log()
-        self._cloud.write_config("neutron", {"port_lock": options}, self._path())
+        log, path = self.log(), self._cloud.site.config("neutron")
+        self._cloud.write_config("neutron", {"port_lock": options}, path)
         self._cloud.processes["neutron"].signal(signal.SIGHUP)
         return eventually(lambda: log.lines(expect))
-
-    def _path(self):
-        return self._cloud.site.config("neutron")
 
     @contextlib.contextmanager
     def options(self, **options):

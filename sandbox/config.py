@@ -131,6 +131,8 @@ def nova(site: Site) -> Config:
             "vif_plugging_timeout": 0,
             "vif_plugging_is_fatal": False,
             "initial_ram_allocation_ratio": 10,
+            # A compute that has just restarted has yet to send a heartbeat.
+            "service_down_time": 86400,
         },
         "oslo_messaging_notifications": {"driver": "port_lock"},
         "api_database": {"connection": site.database_url("nova_api")},

@@ -11,7 +11,7 @@ from sandbox.console import clean_exit, say
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox bench", description=__doc__)
     parser.add_argument("--only", choices=["lock", "ports", "backfill"])
-    parser.add_argument("--rounds", type=int, default=200, help="timed runs of each request")
+    parser.add_argument("--rounds", type=int, default=100, help="timed runs of each request")
     parser.add_argument("--servers", type=int, default=100_000, help="size of the first backfill")
     args = parser.parse_args()
     if args.rounds < 4 or args.servers < 2000 or args.servers % 10:

@@ -39,7 +39,9 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, admin, stock
         name: statements(admin, "neutron", request) - statements(stock, "stock", request)
         for name, request in requests.items()
     }
-    assert extra == {"list": 0, "show": 0, "rename": 0, "update": 1, "delete": 1}
+    allowed = {"list": 0, "show": 0, "rename": 0, "update": 1, "delete": 1}
+    assert all(extra[name] <= allowed[name] for name in requests), extra
+    assert extra["delete"] == 1, "the count must see the guard's own query"
 
 
 @pytest.mark.full

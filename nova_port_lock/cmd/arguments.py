@@ -2,6 +2,8 @@
 
 import argparse
 import importlib.util
+import sys
+import warnings
 
 from nova_port_lock import __version__
 
@@ -43,4 +45,7 @@ def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
     # The scripts are also installed beside Neutron and the CLI.
     if importlib.util.find_spec("nova") is None:
         parser.exit(2, f"{parser.prog}: Nova is not installed here. Run this where nova-api is.\n")
+    if not sys.warnoptions:
+        # Importing Nova prints a page of its libraries' deprecation warnings.
+        warnings.simplefilter("ignore")
     return args

@@ -36,6 +36,15 @@ def test_the_samples_are_what_the_generators_print(sample, generator, namespace)
     assert generated.split() == (CHECKOUT / "etc" / sample).read_text().split()
 
 
+def test_novas_deprecation_warnings_do_not_bury_the_answer(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONWARNINGS", raising=False)
+
+    result = run("nova-port-lock-sync", "--config-file", tmp_path / "absent.conf")
+
+    (line,) = result.stderr.splitlines()
+    assert "absent.conf" in line
+
+
 def test_the_cli_loads_nothing_heavy_for_the_plugin():
     code = (
         "import sys; from openstackclient import shell\n"

@@ -4,7 +4,13 @@ import json
 
 import pytest
 
-from tests.functional.support.computes import HOST, forced_down, held_in_build, only_on
+from tests.functional.support.computes import (
+    HOST,
+    forced_down,
+    held_in_build,
+    migrations_settle,
+    only_on,
+)
 from tests.functional.support.user import ok, refusal
 from tests.functional.support.waiting import eventually
 
@@ -181,12 +187,7 @@ class TestMoves:
             assert admin.wait(server, "VERIFY_RESIZE")[HOST] == to
         refusal(admin.delete_port(server.port))
         ok(admin.act(server, then))
-
-        def settled():
-            found = ok(admin.nova.get(f"/os-migrations?instance_uuid={server.id}"))["migrations"]
-            return all(each["status"] in ("confirmed", "reverted") for each in found)
-
-        eventually(settled)
+        migrations_settle(admin, server)
 
     def test_live_and_cold_migration(self, server, admin):
         ok(admin.act(server, "os-migrateLive", {"host": "compute2", "block_migration": "auto"}))

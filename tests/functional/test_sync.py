@@ -149,7 +149,7 @@ def test_a_terminal_gets_a_progress_bar(crowd, commands):
 
 
 def test_it_survives_kill_9_before_and_after_a_write(crowd, neutron, commands):
-    ids = crowd.add(1700)
+    ids = crowd.spread(1700)
     for action in ("hold-answer", "hang"):
         with neutron.fault(WRITE, action) as fault:
             process = commands.start_sync()
@@ -163,8 +163,8 @@ def test_it_survives_kill_9_before_and_after_a_write(crowd, neutron, commands):
 
 
 def test_two_copies_can_run_at_once(crowd, service, neutron, commands):
-    ids = crowd.add(1200)
-    add_rows(service, crowd.add(20, locked=False))
+    ids = crowd.spread(1200)
+    add_rows(service, crowd.spread(20, locked=False))
 
     with neutron.fault(WRITE, "hold") as fault:
         copies = [commands.start_sync(), commands.start_sync()]
@@ -175,7 +175,7 @@ def test_two_copies_can_run_at_once(crowd, service, neutron, commands):
 
 
 def test_servers_that_change_during_the_run_end_up_right(crowd, service, neutron, commands):
-    stays, unlocked, deleted = crowd.add(3)
+    stays, unlocked, deleted = crowd.spread(3)
     (relocked,) = crowd.add(1, locked=False)
     add_rows(service, [relocked])
 
@@ -191,7 +191,7 @@ def test_servers_that_change_during_the_run_end_up_right(crowd, service, neutron
 
 
 def test_neutron_failing_mid_run_exits_with_3_and_a_repeat_finishes(crowd, neutron, commands):
-    crowd.add(1100)
+    crowd.spread(1100)
     with neutron.fault(WRITE, "error", skip=1):
         report = commands.sync_json(status=3)
 
@@ -229,7 +229,7 @@ def short_tokens(cloud, seconds):
 
 @pytest.mark.full
 def test_a_token_that_expires_mid_run_is_renewed(crowd, neutron, commands, cloud):
-    ids = crowd.add(3)
+    ids = crowd.spread(3)
     with short_tokens(cloud, 3), neutron.journal() as served:
         with neutron.fault(WRITE, "hold", times=1) as fault:
             process = commands.start_sync()

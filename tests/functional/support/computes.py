@@ -13,6 +13,14 @@ def compute_service(admin, host):
     return f"/os-services/{found['id']}"
 
 
+def migrations_settle(admin, server):
+    def settled():
+        found = ok(admin.nova.get(f"/os-migrations?instance_uuid={server.id}"))["migrations"]
+        return all(each["status"] in ("completed", "confirmed", "reverted") for each in found)
+
+    eventually(settled)
+
+
 @contextlib.contextmanager
 def forced_down(admin, host):
     path = compute_service(admin, host)

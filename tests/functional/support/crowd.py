@@ -38,15 +38,21 @@ class Crowd:
             connection.execute(_ADD_MAPPING, rows)
         return ids
 
+    def spread(self, count, locked=True):
+        """That many servers, shared out among all cells."""
+        cells = self.cloud.site.cells
+        shares = {cell: len(range(n, count, len(cells))) for n, cell in enumerate(cells)}
+        return [id_ for cell in cells for id_ in self.add(shares[cell], cell, locked)]
+
     def sql(self, database, statement, **values):
         with self.cloud.database(database).begin() as connection:
             result = connection.execute(sa.text(statement), values)
             return result.all() if result.returns_rows else None
 
-    def set(self, server_id, assignment, cell="cell1"):
-        self.sql(
-            f"nova_{cell}", f"UPDATE instances SET {assignment} WHERE uuid = :id", id=server_id
-        )
+    def set(self, server_id, assignment):
+        statement = f"UPDATE instances SET {assignment} WHERE uuid = :id"
+        for cell in self.cloud.site.cells:
+            self.sql(f"nova_{cell}", statement, id=server_id)
 
     def rows(self):
         query = "SELECT id, revision FROM port_locks WHERE project_id = :p"

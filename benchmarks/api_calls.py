@@ -1,15 +1,20 @@
 """What a user's request costs, against a stock API process on the same databases."""
 
+import contextlib
 import functools
 import itertools
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from benchmarks.measure import Result, Trial, medians
+from benchmarks.measure import Result, Samples, Trial
 from sandbox import SandboxError, config, seed
 from sandbox.cloud import Cloud
+from sandbox.config import Config
 
+# Two processes with the same code can differ by more than a target allows,
+# so each side is measured in several.
+_PAIRS = 6
 _HEADERS = {"OpenStack-API-Version": "compute 2.90"}
 # Nova would spend minutes refreshing its cache of the benchmark's ports, and
 # take a core from what is being timed.
@@ -49,6 +54,18 @@ class Api:
         return str(server)
 
 
+def _pairs(cloud: Cloud, project: str, ours: Config, stock: Config) -> Iterator[dict[str, str]]:
+    """New API processes, a pair at a time: the URL of each side."""
+    sides = [("ours", ours), ("stock", stock)]
+    for _ in range(_PAIRS):
+        with contextlib.ExitStack() as running:
+            yield {
+                side: running.enter_context(cloud.extra_api(f"{project}-{side}", project, settings))
+                for side, settings in sides
+            }
+        sides.reverse()
+
+
 def locking(cloud: Cloud, rounds: int) -> Iterator[Result]:
     api = Api(cloud)
     network = api.network("10.1.0.0/24")
@@ -65,12 +82,17 @@ def locking(cloud: Cloud, rounds: int) -> Iterator[Result]:
 
         return trial
 
-    with (
-        cloud.extra_api("nova-ours", "nova", {}) as ours,
-        cloud.extra_api("nova-stock", "nova", config.STOCK_NOVA) as stock,
-    ):
-        trials = [lock(url, server) for url in (ours, stock) for server in (one, many)]
-        ours_one, ours_many, stock_one, stock_many = medians(trials, rounds)
+    samples = Samples()
+    for urls in _pairs(cloud, "nova", {}, config.STOCK_NOVA):
+        trials = {
+            f"{side} {size}": lock(url, server)
+            for side, url in urls.items()
+            for size, server in (("one", one), ("many", many))
+        }
+        samples.take(trials, rounds)
+    ours_one, ours_many, stock_one, stock_many = map(
+        samples.median_ms, ("ours one", "ours many", "stock one", "stock many")
+    )
     yield Result("server lock", ours_one, stock_one, "ms", 1.3)
     yield Result("server lock, 32 ports against 1", ours_many, ours_one, "ms", 1.1)
     yield Result("the same on stock Nova", stock_many, stock_one, "ms")
@@ -105,15 +127,14 @@ def ports(cloud: Cloud, rounds: int) -> Iterator[Result]:
 
         return trial
 
-    with (
-        cloud.extra_api("neutron-ours", "neutron", QUIET_NEUTRON) as ours,
-        cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON) as stock,
-    ):
-        for what, trial, count in (
-            ("list 1,000 ports", listing, rounds // 4),
-            ("update a port", updating, rounds),
-            ("delete a port", deleting, rounds),
-        ):
-            measured, baseline = medians([trial(ours), trial(stock)], count)
-            yield Result(what, measured, baseline, "ms", 1.05)
+    requests = [
+        ("list 1,000 ports", listing, rounds // 4, Samples()),
+        ("update a port", updating, rounds, Samples()),
+        ("delete a port", deleting, rounds, Samples()),
+    ]
+    for urls in _pairs(cloud, "neutron", QUIET_NEUTRON, QUIET_STOCK_NEUTRON):
+        for _, trial, count, samples in requests:
+            samples.take({side: trial(url) for side, url in urls.items()}, count)
+    for what, _, _, samples in requests:
+        yield Result(what, samples.median_ms("ours"), samples.median_ms("stock"), "ms", 1.05)
     api.http.post(action, json={"unlock": None})

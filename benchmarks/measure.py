@@ -1,10 +1,13 @@
 """Time two things side by side."""
 
+import collections
 import dataclasses
 import random
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+
+_WARM_UP = 3
 
 # Does any untimed preparation, and returns the action to time.
 Trial = Callable[[], Callable[[], object]]
@@ -39,12 +42,20 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def medians(trials: Sequence[Trial], rounds: int) -> list[float]:
-    """Milliseconds for each. They take turns, so the machine's mood falls on all alike."""
-    times: dict[Trial, list[float]] = {trial: [] for trial in trials}
-    warm_up = max(3, rounds // 10)
-    shuffle = random.Random(0).sample
-    for _ in range(warm_up + rounds):
-        for trial in shuffle(trials, len(trials)):
-            times[trial].append(seconds(trial()))
-    return [1000 * statistics.median(times[trial][warm_up:]) for trial in trials]
+class Samples:
+    """Times by name, gathered over any number of sittings."""
+
+    def __init__(self) -> None:
+        self._times: dict[str, list[float]] = collections.defaultdict(list)
+        self._shuffle = random.Random(0).sample
+
+    def take(self, trials: Mapping[str, Trial], rounds: int) -> None:
+        """The trials take turns, so that the machine's load falls on all alike."""
+        for number in range(-_WARM_UP, rounds):
+            for name in self._shuffle(list(trials), len(trials)):
+                elapsed = seconds(trials[name]())
+                if number >= 0:
+                    self._times[name].append(elapsed)
+
+    def median_ms(self, name: str) -> float:
+        return 1000 * statistics.median(self._times[name])

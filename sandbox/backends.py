@@ -9,6 +9,7 @@ from sandbox import SandboxError
 from sandbox.processes import Process
 from sandbox.site import PASSWORD, Site
 
+PROGRAMS = ["mariadbd", "mariadb-install-db", "rabbitmq-server", "epmd"]
 DATABASES = {
     "mariadb": ["keystone", "glance", "placement", "neutron"]
     + ["nova_api", "nova_cell0", "nova_cell1"],
@@ -16,21 +17,16 @@ DATABASES = {
 }
 
 
-def _program(name: str) -> str:
+def program(name: str) -> str:
     # Debian's /usr/sbin/rabbitmq-server only runs the system's own broker.
     path = os.pathsep.join(["/usr/lib/rabbitmq/bin", os.environ["PATH"], "/usr/sbin"])
     found = shutil.which(name, path=path)
     if found is None:
         raise SandboxError(
-            f"The full profile needs {name}. On Debian or Ubuntu: "
-            "apt-get install mariadb-server rabbitmq-server"
+            f"This profile needs {name}. On Debian or Ubuntu: apt-get install "
+            + ("ovn-central" if name.startswith("ov") else "mariadb-server rabbitmq-server")
         )
     return found
-
-
-def require_programs() -> None:
-    for name in ("mariadbd", "mariadb-install-db", "rabbitmq-server", "epmd"):
-        _program(name)
 
 
 def listening(port: int) -> bool:
@@ -48,7 +44,7 @@ def start_mariadb(site: Site, name: str) -> Process:
         *(["--user=root"] if os.geteuid() == 0 else []),
     ]
     if not data.exists():
-        install = [_program("mariadb-install-db"), *options, "--skip-test-db"]
+        install = [program("mariadb-install-db"), *options, "--skip-test-db"]
         site.spawn(f"{name}-install", install).finish()
     init = site.root / "etc" / f"{name}.sql"
     init.write_text(
@@ -69,12 +65,12 @@ def start_mariadb(site: Site, name: str) -> Process:
         "--max-connections=500",
         "--innodb-buffer-pool-size=1G",
     ]
-    return site.spawn(name, [_program("mariadbd"), *options, *server])
+    return site.spawn(name, [program("mariadbd"), *options, *server])
 
 
 def start_epmd(site: Site) -> Process:
     return site.spawn(
-        "epmd", [_program("epmd"), "-address", "127.0.0.1", "-port", site.port("epmd")]
+        "epmd", [program("epmd"), "-address", "127.0.0.1", "-port", site.port("epmd")]
     )
 
 
@@ -111,4 +107,4 @@ def start_rabbitmq(site: Site) -> Process:
         # Erlang's schedulers otherwise spin while idle.
         "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "+sbwt none +sbwtdcpu none +sbwtdio none",
     }
-    return site.spawn("rabbitmq", [_program("rabbitmq-server")], env)
+    return site.spawn("rabbitmq", [program("rabbitmq-server")], env)

@@ -11,7 +11,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from keystoneauth1 import exceptions
 
-from sandbox import SandboxError, backends, config, schemas, seed, services
+from sandbox import SandboxError, backends, config, ovn, schemas, seed, services
 from sandbox.config import Config
 from sandbox.processes import Process
 from sandbox.site import Site
@@ -59,7 +59,10 @@ class Cloud:
         if path is None:
             path = self.site.config(project)
             self._overrides[project] = overrides
-        config.write(path, config.merge(config.SERVICES[project](self.site), overrides))
+        settings = config.merge(config.SERVICES[project](self.site), overrides)
+        if (project, self.site.profile) == ("neutron", "ovn"):
+            settings = ovn.adapt(self.site, settings)
+        config.write(path, settings)
         return path
 
     def configure(self, **overrides: Config) -> None:
@@ -106,6 +109,8 @@ class Cloud:
             # Before RabbitMQ, which would otherwise start an epmd that we can't stop.
             self.start("epmd")
         self.start(*self.names("backend"))
+        if site.profile == "ovn":
+            ovn.register_hosts(site)
         self.start("keystone", "glance", "placement", "neutron")
         try:
             seed.identity(site)
@@ -117,20 +122,25 @@ class Cloud:
             raise self.processes[name].failure(f"answered {error.http_status}") from error
 
 
+def _check_installed(profile: str) -> None:
+    if profile != "embedded":
+        for name in backends.PROGRAMS + (ovn.PROGRAMS if profile == "ovn" else []):
+            backends.program(name)
+    elif int(importlib.metadata.version("nova").partition(".")[0]) < 33:
+        raise SandboxError("Before 2026.1, Nova can't run in one process. Use --profile full.")
+
+
 @contextlib.contextmanager
 def running(
-    full: bool = False,
+    profile: str = "embedded",
     overrides: Mapping[str, Config] | None = None,
     pythons: Mapping[str, Path] | None = None,
     report: Callable[[str], None] = lambda step: None,
 ) -> Iterator[Cloud]:
     """A new cloud. `pythons` names another interpreter for some projects."""
-    if full:
-        backends.require_programs()
-    elif int(importlib.metadata.version("nova").partition(".")[0]) < 33:
-        raise SandboxError("Before 2026.1, Nova can't run in one process. Use --profile full.")
+    _check_installed(profile)
     root = Path(tempfile.mkdtemp(prefix="port-lock-"))
-    cloud = Cloud(Site(root, full), pythons or {})
+    cloud = Cloud(Site(root, profile), pythons or {})
     try:
         cloud.boot(overrides or {}, report)
         yield cloud

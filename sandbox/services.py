@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from sandbox import backends, config
+from sandbox import backends, config, ovn
 from sandbox.processes import Process
 from sandbox.site import Site
 
@@ -30,7 +30,8 @@ def api(site: Site, name: str, project: str, python: Path, conf: Path, role: str
         "keystone": {"OS_KEYSTONE_CONFIG_FILES": str(conf)},
         "glance": {"OS_GLANCE_CONFIG_DIR": str(conf.parent / "glance")},
         "placement": {"OS_PLACEMENT_CONFIG_DIR": str(conf.parent)},
-        "neutron": {"OS_NEUTRON_CONFIG_FILES": f"{conf};{conf}.paste"},
+        # The OVN driver needs a worker count, which cheroot can't give it.
+        "neutron": {"OS_NEUTRON_CONFIG_FILES": f"{conf};{conf}.paste", "ASGI_WORKERS": "1"},
         "nova": {
             "OS_NOVA_CONFIG_FILES": f"{paste}/api-paste.ini;{conf}",
             "OS_NOVA_DISABLE_EVENTLET_PATCHING": "true",
@@ -88,6 +89,10 @@ def describe(site: Site, pythons: Mapping[str, Path]) -> dict[str, Service]:
         "epmd": functools.partial(backends.start_epmd, site),
         "rabbitmq": functools.partial(backends.start_rabbitmq, site),
     }
+    if site.profile == "ovn":
+        launchers |= {n: functools.partial(ovn.start_database, site, n) for n in ovn.DATABASES}
+        # It serves nothing, and finds the databases when they come up.
+        found["ovn-northd"] = Service("backend", lambda: ovn.start_northd(site), lambda: True)
     for name, launch in launchers.items():
         found[name] = Service("backend", launch, _listens(site, name))
     return found

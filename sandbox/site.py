@@ -10,6 +10,7 @@ from pathlib import Path
 from sandbox import CHECKOUT
 from sandbox.processes import Process
 
+PROFILES = ["embedded", "full", "ovn"]
 PASSWORD = "sandbox-s3cret"
 REGION = "RegionOne"
 CELL_UUIDS = {
@@ -29,7 +30,7 @@ sandbox = sandbox.inside.dns:RecordingDNS
 @dataclasses.dataclass
 class Site:
     root: Path
-    full: bool
+    profile: str
     _ports: dict[str, int] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -42,6 +43,11 @@ class Site:
         (metadata / "METADATA").write_text("Name: sandbox-drivers\nVersion: 0\n")
         (metadata / "entry_points.txt").write_text(_ENTRY_POINTS)
         (self.root / "path" / "sandbox").symlink_to(CHECKOUT / "sandbox")
+
+    @property
+    def full(self) -> bool:
+        """The ovn profile is the full one with another Neutron backend."""
+        return self.profile != "embedded"
 
     @property
     def computes(self) -> dict[str, str]:

@@ -7,6 +7,7 @@ import sys
 
 from sandbox import SandboxError, cloud, config
 from sandbox.console import clean_exit, say
+from sandbox.site import PROFILES
 
 
 def _describe(running: cloud.Cloud) -> None:
@@ -28,11 +29,11 @@ Enter restarts Neutron and Nova. Ctrl-C stops the cloud and deletes it.""")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox up", description=__doc__)
-    parser.add_argument("--profile", choices=["embedded", "full"], default="embedded")
+    parser.add_argument("--profile", choices=PROFILES, default="embedded")
     parser.add_argument("--stock", action="store_true", help="enable neither half")
     args = parser.parse_args()
     stock = {"nova": config.STOCK_NOVA, "neutron": config.STOCK_NEUTRON} if args.stock else {}
-    with clean_exit(), cloud.running(args.profile == "full", stock, report=say) as running:
+    with clean_exit(), cloud.running(args.profile, stock, report=say) as running:
         _describe(running)
         for _ in sys.stdin:
             try:

@@ -1,6 +1,8 @@
 import hypothesis
 import pytest
 
+from sandbox.site import PROFILES
+
 pytest.register_assert_rewrite("tests.functional.support")
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -10,14 +12,14 @@ hypothesis.settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption(
         "--profile",
-        choices=["embedded", "full"],
+        choices=PROFILES,
         default="embedded",
         help="the sandbox profile that the functional tests run on",
     )
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--profile") != "full":
+    if config.getoption("--profile") == "embedded":
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("full")])
         items[:] = [item for item in items if not item.get_closest_marker("full")]
 

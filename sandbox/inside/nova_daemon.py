@@ -1,5 +1,6 @@
 """Run nova-BINARY and touch a file once it serves: nova_daemon.py BINARY FILE ARGS."""
 
+import gc
 import importlib
 import sys
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import Any
 def main() -> None:
     binary, started = sys.argv[1:3]
     sys.argv[:3] = [f"nova-{binary}"]
+    # Collecting during the imports frees little and slows every start.
+    gc.disable()
     # First, as it chooses between eventlet and threads.
     command = importlib.import_module(f"nova.cmd.{binary}")
     from nova import service
@@ -21,6 +24,7 @@ def main() -> None:
 
     def start_and_tell(self: Any) -> None:
         start(self)
+        gc.enable()
         Path(started).touch()
 
     service.Service.start = start_and_tell

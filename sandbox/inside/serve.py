@@ -1,5 +1,6 @@
 """Serve one service's WSGI application: serve.py NAME ROLE PORT."""
 
+import gc
 import importlib
 import os
 import signal
@@ -31,6 +32,8 @@ def main() -> None:
     name, role, port = sys.argv[1:]
     # The WSGI modules parse the command line as their own.
     del sys.argv[1:]
+    # Collecting during the imports frees little and slows every start.
+    gc.disable()
     sqlite.queue_writers()
     application = importlib.import_module(_MODULES.get(role, f"{role}.wsgi.api")).application
     if role == "nova-embedded":
@@ -49,6 +52,7 @@ def main() -> None:
     server = wsgi.Server(("127.0.0.1", int(port)), application, numthreads=24, timeout=300)
     server.request_queue_size = 128
     server.keep_alive_conn_limit = 200
+    gc.enable()
     server.start()
 
 

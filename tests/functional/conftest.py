@@ -13,7 +13,7 @@ def profile(request):
 
 @pytest.fixture(scope="session")
 def cloud(request, profile):
-    with sandbox.running(full=profile == "full") as running:
+    with sandbox.running(profile) as running:
         yield running
         if request.session.testsfailed:
             running.keep_files = True

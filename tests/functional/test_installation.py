@@ -97,7 +97,7 @@ def test_the_main_job_with_each_half_in_its_own_environment(wheel, repository, t
     )
     assert not {"nova", "neutron"} & {name.partition("==")[0] for name in packages(cli)}
 
-    with sandbox.running(profile == "full", pythons={"nova": nova, "neutron": neutron}) as cloud:
+    with sandbox.running(profile, pythons={"nova": nova, "neutron": neutron}) as cloud:
         alice, admin = User(cloud, "alice"), User(cloud, "admin")
         where = {
             "cwd": tmp_path,

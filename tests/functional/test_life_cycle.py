@@ -28,7 +28,8 @@ def assert_wired_and_locked(admin, server, host=None):
     ports = admin.ports(device_id=server.id)
     assert sorted(port["id"] for port in ports) == sorted(server.ports)
     for port in ports:
-        assert (port["binding:host_id"], port["binding:vif_type"]) == (body[HOST], "other")
+        assert port["binding:host_id"] == body[HOST]
+        assert port["binding:vif_type"] not in ("unbound", "binding_failed")
         refusal(admin.delete_port(port["id"]))
     return body
 

@@ -35,7 +35,7 @@ def test_after_a_storm_of_locks_and_unlocks_neutron_equals_nova(server, alice, a
 def test_a_port_delete_that_races_a_lock_is_done_whole_or_refused_whole(
     server, alice, admin, service, cloud
 ):
-    flat = {"provider:network_type": "flat", "provider:physical_network": "race"}
+    flat = {"provider:network_type": "flat", "provider:physical_network": "physnet2"}
     network = admin.network(shared=True, dns_domain="race.test.", **flat)
     attached = {"project_id": alice.project, "device_id": server.id, "device_owner": "compute:nova"}
     outcomes = set()

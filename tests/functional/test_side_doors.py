@@ -10,7 +10,7 @@ from tests.functional.support.user import ok, refusal
 @pytest.fixture(scope="module")
 def wired(alice, admin):
     """A locked server with a SLAAC address, a trunk, a floating IP and a DNS record."""
-    flat = {"provider:network_type": "flat", "provider:physical_network": "doors"}
+    flat = {"provider:network_type": "flat", "provider:physical_network": "physnet1"}
     network = admin.create("network", project_id=alice.project, dns_domain="doors.test.", **flat)
     network = network["id"]
     v4 = alice.create("subnet", network_id=network, cidr="192.168.1.0/24", ip_version=4)["id"]
@@ -156,12 +156,12 @@ def test_harmless_changes_to_the_trunk_the_floating_ip_and_the_network_work(wire
     assert ok(alice.neutron.get(wired.floating_path))["floatingip"]["port_id"] == wired.server.port
 
 
-def binding_requests(user, port, host):
+def binding_requests(user, port, host, standby):
     path = f"/ports/{port}/bindings"
     return [
         user.neutron.post(path, json={"binding": {"host": "elsewhere"}}),
         user.neutron.put(f"{path}/{host}", json={"binding": {"profile": {"a": 1}}}),
-        user.neutron.put(f"{path}/standby/activate"),
+        user.neutron.put(f"{path}/{standby}/activate"),
         user.neutron.delete(f"{path}/{host}"),
     ]
 
@@ -170,10 +170,11 @@ def test_bindings_are_shut_even_where_policy_lets_users_change_them(
     wired, cloud, alice, admin, service
 ):
     port = wired.server.port
-    ok(service.neutron.post(f"/ports/{port}/bindings", json={"binding": {"host": "standby"}}))
+    host = admin.port(port)["binding:host_id"]
+    standby = "compute1" if host == "compute2" else "compute2"
+    ok(service.neutron.post(f"/ports/{port}/bindings", json={"binding": {"host": standby}}))
     before = admin.port(port)
-    host = before["binding:host_id"]
-    assert not any(response.ok for response in binding_requests(alice, port, host))
+    assert not any(response.ok for response in binding_requests(alice, port, host, standby))
     policy = cloud.site.root / "etc" / "open-bindings.yaml"
     rules = ["get_port_binding", "activate"]
     rules += [f"{verb}_port_binding" for verb in ("create", "update", "delete")]
@@ -181,7 +182,7 @@ def test_bindings_are_shut_even_where_policy_lets_users_change_them(
 
     with cloud.extra_api("lax", "neutron", {"oslo_policy": {"policy_file": policy}}) as url:
         for user in (alice, admin):
-            for response in binding_requests(user.through(neutron_url=url), port, host):
+            for response in binding_requests(user.through(neutron_url=url), port, host, standby):
                 assert "its bindings can't be changed" in refusal(response)
 
     assert admin.port(port) == before

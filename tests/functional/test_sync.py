@@ -118,6 +118,7 @@ def test_cell_and_instance_narrow_the_work(crowd, service, commands):
     assert other not in crowd.rows() and stale[1] in crowd.rows()
 
 
+@pytest.mark.any_profile
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
@@ -137,6 +138,7 @@ def test_bad_arguments_exit_with_2_and_the_cause(commands, args, cause):
     assert cause in result.stderr.splitlines()[-1]
 
 
+@pytest.mark.any_profile
 def test_a_terminal_gets_a_progress_bar(crowd, commands):
     crowd.add(1)
     ours, theirs = pty.openpty()

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from pathlib import Path
 
 from sandbox import config
 from sandbox.backends import program
@@ -27,9 +28,15 @@ def start_database(site: Site, name: str) -> Process:
     return site.spawn(name, [program("ovsdb-server"), path, listen, "--unixctl=none"])
 
 
+def northd_socket(site: Site) -> Path:
+    return site.root / "tmp" / "ovn-northd.ctl"
+
+
 def start_northd(site: Site) -> Process:
+    northd_socket(site).unlink(missing_ok=True)
     remotes = [f"--ovnnb-db={_remote(site, 'ovn-nb')}", f"--ovnsb-db={_remote(site, 'ovn-sb')}"]
-    return site.spawn("ovn-northd", [program("ovn-northd"), *remotes, "--unixctl=none"])
+    control = f"--unixctl={northd_socket(site)}"
+    return site.spawn("ovn-northd", [program("ovn-northd"), *remotes, control])
 
 
 def register_hosts(site: Site) -> None:

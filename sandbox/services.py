@@ -91,8 +91,8 @@ def describe(site: Site, pythons: Mapping[str, Path]) -> dict[str, Service]:
     }
     if site.profile == "ovn":
         launchers |= {n: functools.partial(ovn.start_database, site, n) for n in ovn.DATABASES}
-        # It serves nothing, and finds the databases when they come up.
-        found["ovn-northd"] = Service("backend", lambda: ovn.start_northd(site), lambda: True)
+        northd = functools.partial(ovn.start_northd, site)
+        found["ovn-northd"] = Service("backend", northd, ovn.northd_socket(site).exists)
     for name, launch in launchers.items():
         found[name] = Service("backend", launch, _listens(site, name))
     return found

@@ -52,8 +52,11 @@ def load(program: str, arguments: Sequence[str]) -> cfg.ConfigOpts:
             notifications.register(conf)
             _set_up_logging(conf, program)
             _set_up_databases(conf)
-    except UnicodeError as error:
-        raise UsageError("A config file is not in UTF-8. Save it as UTF-8.") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(
+            f"A config file can't be read as {error.encoding}. Save it as UTF-8, and run "
+            "this in a UTF-8 locale, such as LC_ALL=C.UTF-8."
+        ) from error
     except OSError as error:
         raise UsageError(f"Can't open {error.filename}: {error.strerror}.") from error
     except SystemExit as error:

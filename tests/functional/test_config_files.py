@@ -67,6 +67,16 @@ def test_a_bad_file(commands, tmp_path, content, cause):
     assert_one_line(commands.run("nova-port-lock-sync", "--config-file", path), cause)
 
 
+def test_a_utf8_file_in_an_ascii_locale(commands, tmp_path):
+    path = tmp_path / "nova.conf"
+    path.write_bytes("# Zürich\n[DEFAULT]\n".encode())
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0"}
+
+    result = commands.run("nova-port-lock-sync", "--config-file", path, env=ascii_only)
+
+    assert_one_line(result, "as ascii. Save it as UTF-8, and run this in a UTF-8 locale")
+
+
 def test_an_unreadable_file(commands, tmp_path):
     path = tmp_path / "nova.conf"
     if os.geteuid() == 0:

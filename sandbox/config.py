@@ -135,6 +135,8 @@ def nova(site: Site) -> Config:
             "service_down_time": 86400,
         },
         "oslo_messaging_notifications": {"driver": "port_lock"},
+        # Tests hold a hook's request while they do slow work, on a busy machine too.
+        "port_lock": {"timeout": 100},
         "api_database": {"connection": site.database_url("nova_api")},
         "database": {"connection": site.database_url("nova_cell0" if site.full else "nova_cell1")},
         "neutron": {**account(site, "nova"), "region_name": REGION},

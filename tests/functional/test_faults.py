@@ -66,10 +66,13 @@ def test_a_404_from_a_worker_that_lacks_the_extension_is_tried_again(server, ali
     assert alice.port_lock(server.id) is None
 
 
-def test_a_hanging_neutron_is_given_up_on(server, alice, neutron):
-    with neutron.fault(WRITE, "hang") as hang:
+def test_a_hanging_neutron_is_given_up_on(server, alice, neutron, cloud):
+    with (
+        cloud.extra_api("by-default", "nova", {"port_lock": {"timeout": None}}) as url,
+        neutron.fault(WRITE, "hang") as hang,
+    ):
         # The fault outlasts the request, so only our timeout can end it.
-        assert_unconfirmed(alice.act(server, "lock"), server, "lock")
+        assert_unconfirmed(alice.through(nova_url=url).act(server, "lock"), server, "lock")
         assert hang.hits == 1
 
     alice.lock(server)

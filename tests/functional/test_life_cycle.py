@@ -223,6 +223,7 @@ class TestMoves:
         with forced_down(admin, "compute1"):
             ok(admin.act(server, "evacuate", {"host": "compute2"}))
             assert_wired_and_locked(admin, server, "compute2")
+            migrations_settle(admin, server)
 
 
 @pytest.mark.full

@@ -36,10 +36,7 @@ def life(admin, server, network):
     yield act("revertResize", host="compute2")
     yield act("rebuild", {"imageRef": admin.show(server)["image"]["id"]})
     with forced_down(admin, "compute2"):
-        ok(admin.act(server, "evacuate", {"host": "compute1"}))
-        eventually(lambda: admin.show(server)[HOST] == "compute1")
-        admin.wait(server, "ACTIVE")
-    yield "evacuate"
+        yield act("evacuate", {"host": "compute1"}, host="compute1")
     with only_on(admin, "compute3"):
         yield act("resize", {"flavorRef": "large"}, "VERIFY_RESIZE")
         yield act("confirmResize")

@@ -16,7 +16,7 @@ def compute_service(admin, host):
 def migrations_settle(admin, server):
     def settled():
         found = ok(admin.nova.get(f"/os-migrations?instance_uuid={server.id}"))["migrations"]
-        return all(each["status"] in ("completed", "confirmed", "reverted") for each in found)
+        return {each["status"] for each in found} <= {"completed", "confirmed", "done", "reverted"}
 
     eventually(settled)
 

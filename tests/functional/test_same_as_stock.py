@@ -76,10 +76,10 @@ def test_nova_makes_the_same_writes_and_gets_the_same_results(alice, admin, neut
     def assert_locked(ports):
         assert all(port["locked"] for port in ports)
 
-    on_stock = observe(alice, admin, neutron, assert_stock)
+    stock_states, stock_answers = observe(alice, admin, neutron, assert_stock)
     cloud.configure(nova={}, neutron={})
-    on_ours = observe(alice, admin, neutron, assert_locked)
+    states, answers = observe(alice, admin, neutron, assert_locked)
 
-    assert on_ours == on_stock
-    _, answers = on_ours
+    assert states == stock_states
+    assert answers == stock_answers
     assert answers["DELETE", "/v2.0/ports/ID", 204] == 2

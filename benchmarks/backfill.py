@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import seed
-from benchmarks.api_calls import QUIET_STOCK_NEUTRON, Api
+from benchmarks.api_calls import QUIET_NEUTRON, QUIET_STOCK_NEUTRON, Api
 from benchmarks.measure import Result, seconds
 from sandbox import SandboxError
-from sandbox.cloud import Cloud
+from sandbox.cloud import Cloud, running
 
 _RUNS = 3
 _SAMPLE = 40
@@ -46,15 +46,25 @@ def _backfill(cloud: Cloud, locked: int) -> tuple[float, float]:
     return elapsed, max(peaks) / 1024
 
 
-def backfill(cloud: Cloud, servers: int) -> Iterator[Result]:
-    api = Api(cloud)
-    network = api.network("10.4.0.0/16")
-    locked = servers // seed.LOCKED_ONE_IN
-    seed.give_memory(cloud, 6)
-    seed.grow(cloud, range(servers), network)
-    sample = iter(seed.ports_of_locked_servers(cloud, (_RUNS + 1) * _SAMPLE))
+@contextlib.contextmanager
+def _cloud_of(servers: int) -> Iterator[Cloud]:
+    with running("full", {"neutron": QUIET_NEUTRON}) as cloud:
+        # The sync reads Nova's databases, and needs none of its processes.
+        cloud.stop(*cloud.names("nova"))
+        seed.give_memory(cloud, 6)
+        seed.grow(cloud, servers, Api(cloud).network("10.4.0.0/16"))
+        yield cloud
 
-    with cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON) as stock:
+
+def backfill(servers: int) -> Iterator[Result]:
+    locked = servers // seed.LOCKED_ONE_IN
+    with (
+        _cloud_of(servers) as cloud,
+        _cloud_of(10 * servers) as tenfold,
+        cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON) as stock,
+    ):
+        api = Api(cloud)
+        sample = iter(seed.ports_of_locked_servers(cloud, (_RUNS + 1) * _SAMPLE))
 
         def update_some_ports() -> list[float]:
             put = functools.partial(api.http.put, json={"port": {"description": "locked"}})
@@ -62,17 +72,15 @@ def backfill(cloud: Cloud, servers: int) -> Iterator[Result]:
             return [seconds(functools.partial(put, url)) for url in urls]
 
         update_some_ports()
-        updates, small = [], []
+        updates, small, large = [], [], []
         for _ in range(_RUNS):
             updates += update_some_ports()
             small.append(_backfill(cloud, locked))
+            large.append(_backfill(tenfold, 10 * locked))
 
     script = statistics.median(updates) * locked * seed.PORTS_PER_SERVER
     elapsed, memory = map(statistics.median, zip(*small, strict=True))
     yield Result(f"backfill {locked:,} among {servers:,}", elapsed, script, "s", 1 / 500)
-
-    seed.grow(cloud, range(servers, 10 * servers), network)
-    large = [_backfill(cloud, 10 * locked) for _ in range(_RUNS)]
     large_elapsed, large_memory = map(statistics.median, zip(*large, strict=True))
     yield Result("ten times the size, time", large_elapsed, elapsed, "s", 11)
     yield Result("ten times the size, peak memory", large_memory, memory, "MiB", 1.5)

@@ -55,8 +55,7 @@ def _add_servers(cloud: Cloud, numbers: range) -> None:
 def _add_ports(cloud: Cloud, servers: range, network_id: str) -> None:
     rows = f"FROM seq_{servers[0] * PORTS_PER_SERVER}_to_{servers.stop * PORTS_PER_SERVER - 1}"
     port, server = _uuid("CONCAT('port', seq)"), f"(seq DIV {PORTS_PER_SERVER})"
-    # With a gap after each chunk, for the ids that Neutron gives out meanwhile.
-    attribute = f"seq + {_FIRST_ATTRIBUTE_ID + servers[0]}"
+    attribute = f"seq + {_FIRST_ATTRIBUTE_ID}"
     mac = "INSERT(INSERT(INSERT(LPAD(HEX(seq), 8, '0'), 7, 0, ':'), 5, 0, ':'), 3, 0, ':')"
     _run(
         cloud,
@@ -72,11 +71,12 @@ def _add_ports(cloud: Cloud, servers: range, network_id: str) -> None:
     )
 
 
-def grow(cloud: Cloud, numbers: range, network_id: str) -> None:
+def grow(cloud: Cloud, servers: int, network_id: str) -> None:
     """Add servers to the two cells, each with its ports. No lock goes into Neutron."""
-    for start in range(0, len(numbers), _CHUNK):
-        _add_servers(cloud, numbers[start : start + _CHUNK])
-        _add_ports(cloud, numbers[start : start + _CHUNK], network_id)
+    for start in range(0, servers, _CHUNK):
+        numbers = range(start, min(start + _CHUNK, servers))
+        _add_servers(cloud, numbers)
+        _add_ports(cloud, numbers, network_id)
 
 
 def forget_locks(cloud: Cloud) -> None:

@@ -1,17 +1,17 @@
 """Run nova-BINARY and touch a file once it serves: nova_daemon.py BINARY FILE ARGS."""
 
-import gc
 import importlib
 import sys
 from pathlib import Path
 from typing import Any
 
+from sandbox.inside import collector
+
 
 def main() -> None:
     binary, started = sys.argv[1:3]
     sys.argv[:3] = [f"nova-{binary}"]
-    # Collecting during the imports frees little and slows every start.
-    gc.disable()
+    collector.pause()
     # First, as it chooses between eventlet and threads.
     command = importlib.import_module(f"nova.cmd.{binary}")
     from nova import service
@@ -24,7 +24,7 @@ def main() -> None:
 
     def start_and_tell(self: Any) -> None:
         start(self)
-        gc.enable()
+        collector.resume()
         Path(started).touch()
 
     service.Service.start = start_and_tell

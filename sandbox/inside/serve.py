@@ -1,6 +1,5 @@
 """Serve one service's WSGI application: serve.py NAME ROLE PORT."""
 
-import gc
 import importlib
 import os
 import signal
@@ -9,7 +8,7 @@ import traceback
 
 from cheroot import wsgi
 
-from sandbox.inside import sqlite
+from sandbox.inside import collector, sqlite
 
 _MODULES = {"nova": "nova.wsgi.osapi_compute", "nova-embedded": "nova.wsgi.osapi_compute"}
 
@@ -32,8 +31,7 @@ def main() -> None:
     name, role, port = sys.argv[1:]
     # The WSGI modules parse the command line as their own.
     del sys.argv[1:]
-    # Collecting during the imports frees little and slows every start.
-    gc.disable()
+    collector.pause()
     sqlite.queue_writers()
     application = importlib.import_module(_MODULES.get(role, f"{role}.wsgi.api")).application
     if role == "nova-embedded":
@@ -52,7 +50,7 @@ def main() -> None:
     server = wsgi.Server(("127.0.0.1", int(port)), application, numthreads=24, timeout=300)
     server.request_queue_size = 128
     server.keep_alive_conn_limit = 200
-    gc.enable()
+    collector.resume()
     server.start()
 
 

@@ -74,10 +74,12 @@ class Cloud:
         self.start(*self.names(*overrides))
 
     @contextlib.contextmanager
-    def extra_api(self, name: str, project: str, overrides: Config) -> Iterator[str]:
+    def extra_api(
+        self, name: str, project: str, overrides: Config, depth: int = 0
+    ) -> Iterator[str]:
         """One more API process on the same databases, outside the catalog. Yields its URL."""
         path = self.write_config(project, overrides, self.site.config(name))
-        service = services.api(self.site, name, project, Path(sys.executable), path)
+        service = services.api(self.site, name, project, Path(sys.executable), path, depth=depth)
         self._services[name] = services.Service("extra", service.launch, service.ready)
         try:
             self.start(name)

@@ -23,7 +23,9 @@ def _listens(site: Site, name: str) -> Callable[[], bool]:
     return functools.partial(backends.listening, site.port(name))
 
 
-def api(site: Site, name: str, project: str, python: Path, conf: Path, role: str = "") -> Service:
+def api(
+    site: Site, name: str, project: str, python: Path, conf: Path, role: str = "", depth: int = 0
+) -> Service:
     """An API process on the port that belongs to `name`."""
     paste = python.parent.parent / "etc" / project
     env = {
@@ -45,7 +47,7 @@ def api(site: Site, name: str, project: str, python: Path, conf: Path, role: str
         folder.mkdir()
         (folder / "glance-api.conf").symlink_to(conf)
         (folder / "glance-api-paste.ini").symlink_to(paste / "glance-api-paste.ini")
-    argv = [python, "-m", "sandbox.inside.serve", name, role or project, site.port(name)]
+    argv = [python, "-m", "sandbox.inside.serve", name, role or project, site.port(name), depth]
     return Service(project, lambda: site.spawn(name, argv, env), _listens(site, name))
 
 

@@ -1,10 +1,12 @@
-"""Serve one service's WSGI application: serve.py NAME ROLE PORT."""
+"""Serve one service's WSGI application: serve.py NAME ROLE PORT DEPTH."""
 
+import functools
 import importlib
 import os
 import signal
 import sys
 import traceback
+from typing import Any
 
 from cheroot import wsgi
 
@@ -27,8 +29,15 @@ def _start_nova_daemons() -> None:
     service.Service.create(binary="nova-compute", **second_topic).start()
 
 
+def _below(frames: int, application: Any, environ: Any, respond: Any) -> Any:
+    """Call the application that many frames further down the stack, for the benchmarks."""
+    if frames:
+        return _below(frames - 1, application, environ, respond)
+    return application(environ, respond)
+
+
 def main() -> None:
-    name, role, port = sys.argv[1:]
+    name, role, port, depth = sys.argv[1:]
     # The WSGI modules parse the command line as their own.
     del sys.argv[1:]
     collector.pause()
@@ -47,6 +56,7 @@ def main() -> None:
         # What oslo.service does for a daemon; cheroot has no reload of its own.
         signal.signal(signal.SIGHUP, lambda *_: cfg.CONF.mutate_config_files())
         application = probe.Probe(name, application)
+    application = functools.partial(_below, int(depth), application)
     server = wsgi.Server(("127.0.0.1", int(port)), application, numthreads=24, timeout=300)
     server.request_queue_size = 128
     server.keep_alive_conn_limit = 200

@@ -40,10 +40,7 @@ def life(admin, server, network):
     with only_on(admin, "compute3"):
         yield act("resize", {"flavorRef": "large"}, "VERIFY_RESIZE")
         yield act("confirmResize")
-        act("shelve", status="SHELVED_OFFLOADED")
-        # Nova clears the host a moment after it sets the status.
-        eventually(lambda: not admin.show(server)[HOST])
-        yield "shelve"
+        yield act("shelve", status="SHELVED_OFFLOADED")
         yield act("unshelve")
 
 

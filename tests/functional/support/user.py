@@ -134,6 +134,9 @@ class User:
         def arrived():
             body = self.show(server)
             assert status == "ERROR" or body["status"] != "ERROR", body.get("fault")
+            # Nova clears the host a moment after it sets this status.
+            if status == "SHELVED_OFFLOADED" and body["hostId"]:
+                return False
             return body["status"] == status and body["OS-EXT-STS:task_state"] is None and body
 
         return eventually(arrived)

@@ -79,8 +79,8 @@ def backfill(servers: int) -> Iterator[Result]:
             large.append(_backfill(tenfold, 10 * locked))
 
     script = statistics.median(updates) * locked * seed.PORTS_PER_SERVER
-    elapsed, memory = map(statistics.median, zip(*small, strict=True))
+    elapsed, memory = map(statistics.median, zip(*small))
     yield Result(f"backfill {locked:,} among {servers:,}", elapsed, script, "s", 1 / 500)
-    large_elapsed, large_memory = map(statistics.median, zip(*large, strict=True))
+    large_elapsed, large_memory = map(statistics.median, zip(*large))
     yield Result("ten times the size, time", large_elapsed, elapsed, "s", 11)
     yield Result("ten times the size, peak memory", large_memory, memory, "MiB", 1.5)

@@ -1,5 +1,7 @@
 """Time two things side by side."""
 
+from __future__ import annotations
+
 import collections
 import dataclasses
 import random

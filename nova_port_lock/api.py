@@ -1,5 +1,7 @@
 """The wire contract between the Nova half, the Neutron half and the CLI."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -34,5 +36,5 @@ class Lock(NamedTuple):
     reason: str | None = None
 
     @classmethod
-    def from_body(cls, body: Mapping[str, Any]) -> "Lock":
+    def from_body(cls, body: Mapping[str, Any]) -> Lock:
         return cls(*(body[field] for field in cls._fields))

@@ -1,5 +1,7 @@
 """Start, reconfigure and stop a whole control plane."""
 
+from __future__ import annotations
+
 import contextlib
 import importlib.metadata
 import shutil
@@ -89,7 +91,7 @@ class Cloud:
             del self._services[name]
 
     def database(self, name: str) -> sa.Engine:
-        return sa.create_engine(self.site.database_url(name), poolclass=sa.NullPool)
+        return sa.create_engine(self.site.database_url(name), poolclass=sa.pool.NullPool)
 
     def client_environment(self, user: str) -> dict[str, str]:
         """The variables that make `openstack` act as `user`."""

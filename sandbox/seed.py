@@ -66,7 +66,7 @@ def identity(site: Site) -> None:
 
 def cells(site: Site) -> None:
     """Map cells and hosts. By SQL: each nova-manage call would cost seconds."""
-    engine = sa.create_engine(site.database_url("nova_api"), poolclass=sa.NullPool)
+    engine = sa.create_engine(site.database_url("nova_api"), poolclass=sa.pool.NullPool)
     add_cell = sa.text(
         "INSERT INTO cell_mappings (id, uuid, name, transport_url, database_connection, disabled)"
         " VALUES (:id, :uuid, :name, :mq, :db, 0)"

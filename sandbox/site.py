@@ -1,5 +1,7 @@
 """Where things are in one sandbox: folders, ports and URLs."""
 
+from __future__ import annotations
+
 import dataclasses
 import os
 import random

@@ -1,5 +1,7 @@
 """The arguments that both commands share."""
 
+from __future__ import annotations
+
 import argparse
 import importlib.util
 import sys

@@ -5,13 +5,14 @@ the last writer always leaves the truth, and no lock between writers is needed.
 """
 
 from collections.abc import Callable, Collection, Mapping
+from typing import Optional
 
 from nova_port_lock.api import Lock
 from nova_port_lock.network.client import Neutron
 
 # By server id: its lock, or None if it is known to be unlocked or gone.
 # A server that is left out is one about which nothing is proved.
-States = Mapping[str, Lock | None]
+States = Mapping[str, Optional[Lock]]
 Reader = Callable[[Collection[str]], States]
 
 _MAX_ROUNDS = 100

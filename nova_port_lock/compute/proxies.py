@@ -3,6 +3,8 @@
 They carry Nova's service token, so Neutron lets them through.
 """
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -66,7 +68,7 @@ def restore_status(call: Call) -> Any:
         return call.proceed()
     except Exception as error:
         ours = error.__context__
-        if isinstance(ours, exceptions.ServerLocked | exceptions.NeutronDidNotConfirm):
+        if isinstance(ours, (exceptions.ServerLocked, exceptions.NeutronDidNotConfirm)):
             raise ours from None
         raise
 

@@ -1,5 +1,7 @@
 """What one cell's database says about its servers' locks."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from typing import Any
 

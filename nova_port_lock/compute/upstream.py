@@ -1,5 +1,7 @@
 """Everything that we rely on in Nova and that Nova doesn't promise to keep."""
 
+from __future__ import annotations
+
 import contextlib
 import pkgutil
 from collections.abc import Mapping

@@ -1,5 +1,7 @@
 """The requests that the Nova half makes, with Nova's [neutron] account."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 import time
@@ -31,7 +33,7 @@ class Neutron:
     _deadline: float | None = None
 
     @classmethod
-    def from_conf(cls, conf: cfg.ConfigOpts) -> "Neutron":
+    def from_conf(cls, conf: cfg.ConfigOpts) -> Neutron:
         account = session.load(conf, GROUP)
         try:
             where = loading.load_adapter_from_conf_options(conf, GROUP, session=account)
@@ -48,7 +50,7 @@ class Neutron:
             )
         )
 
-    def for_request(self, request_id: str, timeout: float | None = None) -> "Neutron":
+    def for_request(self, request_id: str, timeout: float | None = None) -> Neutron:
         """A view whose calls carry that global request id, and share `timeout` seconds."""
         deadline = None if timeout is None else time.monotonic() + timeout
         return Neutron(self._client, request_id, deadline)

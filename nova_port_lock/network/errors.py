@@ -1,5 +1,7 @@
 """The ways in which a call to Neutron fails."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Iterator
 

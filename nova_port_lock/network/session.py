@@ -1,5 +1,7 @@
 """Keystone sessions, made from nova.conf, that keep to a deadline."""
 
+from __future__ import annotations
+
 import contextlib
 import contextvars
 import time

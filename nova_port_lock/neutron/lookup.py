@@ -3,6 +3,8 @@
 They read across projects, since whoever may delete a port need not own its lock.
 """
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from typing import Any
 

@@ -3,6 +3,8 @@
 `server` is None for a caller who may not know it.
 """
 
+from __future__ import annotations
+
 from collections.abc import Collection
 
 from nova_port_lock.text import printable

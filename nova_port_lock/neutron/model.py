@@ -3,6 +3,8 @@
 Importing this makes every port query use the table, so only the plugin may.
 """
 
+from __future__ import annotations
+
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,7 +15,7 @@ from nova_port_lock import api
 from nova_port_lock.neutron import rules, upstream
 
 
-class _Utf8(sa.TypeDecorator[str]):
+class _Utf8(sa.TypeDecorator):  # type: ignore[type-arg]  # not generic in SQLAlchemy 1.4
     """Text as UTF-8 bytes: emoji survive MySQL's three-byte tables and connections."""
 
     impl = sa.VARBINARY(4 * api.MAX_REASON).with_variant(sa.BLOB(), "sqlite")
@@ -31,17 +33,15 @@ class PortLock(model_base.BASEV2):
 
     __tablename__ = "port_locks"
 
-    id = orm.mapped_column(sa.String(constants.UUID_FIELD_SIZE), primary_key=True)
+    id = sa.Column(sa.String(constants.UUID_FIELD_SIZE), primary_key=True)
     # Deferred, so that a port query brings along the id alone.
-    project_id = orm.mapped_column(
-        sa.String(constants.PROJECT_ID_FIELD_SIZE), nullable=False, index=True, deferred=True
+    project_id = orm.deferred(
+        sa.Column(sa.String(constants.PROJECT_ID_FIELD_SIZE), nullable=False, index=True)
     )
-    locked_by = orm.mapped_column(sa.String(16), deferred=True)
-    reason = orm.mapped_column(_Utf8(), deferred=True)
-    created_at = orm.mapped_column(sa.DateTime, nullable=False, deferred=True)
-    revision = orm.mapped_column(
-        sa.String(constants.UUID_FIELD_SIZE), nullable=False, deferred=True
-    )
+    locked_by = orm.deferred(sa.Column(sa.String(16)))
+    reason: Any = orm.deferred(sa.Column(_Utf8()))
+    created_at = orm.deferred(sa.Column(sa.DateTime, nullable=False))
+    revision = orm.deferred(sa.Column(sa.String(constants.UUID_FIELD_SIZE), nullable=False))
 
     device_id = orm.synonym("id")
     tenant_id = orm.synonym("project_id")

@@ -1,5 +1,7 @@
 """Ask Nova whether a port's server exists, with Neutron's [nova] account."""
 
+from __future__ import annotations
+
 import functools
 from typing import Any
 

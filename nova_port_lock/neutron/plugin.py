@@ -1,5 +1,7 @@
 """The port_lock service plugin."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,5 +1,7 @@
 """May this caller make this change to this port? Pure functions over small values."""
 
+from __future__ import annotations
+
 import dataclasses
 import enum
 from collections.abc import Iterable, Mapping, Set

@@ -1,5 +1,7 @@
 """Read and write the lock table."""
 
+from __future__ import annotations
+
 import functools
 import types
 import uuid

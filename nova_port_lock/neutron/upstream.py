@@ -1,5 +1,7 @@
 """Everything that we rely on in Neutron and that neutron-lib doesn't promise."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import pecan

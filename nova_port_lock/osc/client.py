@@ -1,5 +1,7 @@
 """The CLI's requests. The SDK has no port locks, and drops a port's `locked`."""
 
+from __future__ import annotations
+
 from typing import Any
 from urllib import parse
 

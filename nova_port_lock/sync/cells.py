@@ -1,5 +1,7 @@
 """What Nova as a whole says about servers, and how sure it is."""
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import dataclasses
@@ -46,7 +48,7 @@ def _api_database() -> Iterator[None]:
 
 def _with_timeout(connection: str) -> str:
     """A cell that hangs must fail like one that is down."""
-    url = sa.make_url(connection)
+    url = sa.engine.make_url(connection)
     if url.get_backend_name() in ("mysql", "mariadb") and "read_timeout" not in url.query:
         url = url.update_query_dict({"read_timeout": str(_DATABASE_TIMEOUT)})
     return url.render_as_string(hide_password=False)

@@ -1,5 +1,7 @@
 """The checks of `nova-port-lock-status upgrade check`. Each failure names its fix."""
 
+from __future__ import annotations
+
 import importlib.metadata
 from collections.abc import Callable
 

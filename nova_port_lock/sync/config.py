@@ -80,7 +80,8 @@ def _set_up_databases(conf: cfg.ConfigOpts) -> None:
             "with --config-file."
         )
     try:
-        sa.make_url(conf.api_database.connection).get_dialect().import_dbapi()
+        # This loads the driver, and opens no connection.
+        sa.create_engine(conf.api_database.connection)
     except (sa.exc.ArgumentError, ImportError, ValueError) as error:
         # Not the error's own words, which may quote the password.
         raise UsageError(

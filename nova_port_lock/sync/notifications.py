@@ -1,5 +1,7 @@
 """How nova.conf sets up notifications."""
 
+from __future__ import annotations
+
 import oslo_messaging
 from oslo_config import cfg
 

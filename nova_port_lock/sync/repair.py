@@ -1,9 +1,11 @@
 """One pass: compare Nova's locks with Neutron's, and mend the differences."""
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import TypeVar
+from typing import Optional, TypeVar
 
 from nova_port_lock import api
 from nova_port_lock.compute.converge import converge
@@ -15,7 +17,7 @@ from nova_port_lock.sync.report import Action, Change, Report
 
 _T = TypeVar("_T")
 # A change, and the state in Nova that calls for it.
-_Drift = tuple[Change, api.Lock | None]
+_Drift = tuple[Change, Optional[api.Lock]]
 
 
 def _batches(items: Iterable[_T]) -> Iterator[list[_T]]:

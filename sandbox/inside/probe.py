@@ -14,6 +14,8 @@ Each file control/NAME.fault-* holds a JSON rule for the requests whose
 A rule strikes at most `times` times, and adds a line to FILE.hits each time.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import re
@@ -45,7 +47,7 @@ class Probe:
             entry[kind].append(item)
 
     def _observe_neutron(self) -> None:
-        @sa.event.listens_for(sa.Engine, "before_cursor_execute")
+        @sa.event.listens_for(sa.engine.Engine, "before_cursor_execute")
         def note_sql(connection: Any, cursor: Any, statement: str, *rest: Any) -> None:
             if not statement.startswith(("BEGIN", "--", "SELECT 1")):
                 self._note("sql", statement)

@@ -14,12 +14,12 @@ def queue_writers() -> None:
     fails with "database is locked".
     """
 
-    @sa.event.listens_for(sa.Engine, "connect")
+    @sa.event.listens_for(sa.engine.Engine, "connect")
     def use_wal(connection: Any, record: Any) -> None:
         if isinstance(connection, sqlite3.Connection):
             connection.execute("PRAGMA journal_mode = WAL")
 
-    @sa.event.listens_for(sa.Engine, "before_cursor_execute", retval=True)
+    @sa.event.listens_for(sa.engine.Engine, "before_cursor_execute", retval=True)
     def defer_begin(
         connection: Any, cursor: Any, statement: str, parameters: Any, context: Any, many: bool
     ) -> tuple[str, Any]:

@@ -1,5 +1,7 @@
 """Turn a verdict into an error that tells the caller no more than they may read."""
 
+from __future__ import annotations
+
 import json
 from typing import Any, NoReturn
 

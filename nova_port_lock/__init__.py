@@ -1,3 +1,3 @@
 """Make an OpenStack server's lock protect its Neutron ports."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

@@ -10,6 +10,15 @@ RESOURCE = "port_lock"
 COLLECTION = "port_locks"
 PATH = "/port-locks"
 
+# The extension that adds a lock's path, and these filters for the locks that hold a resource.
+PATH_ALIAS = "port-lock-path"
+HOLDER_FILTERS = ("network_id", "router_id", "security_group_id")
+EXEMPT_TAG = "lock-exempt"
+
+# Where Neutron tells its version and its modes. Release 1.0 has no such route.
+SETTINGS = "port_lock_settings"
+SETTINGS_PATH = "/port-lock-settings"
+
 # The read-only attribute of a port.
 LOCKED = "locked"
 # A lock's attribute, and the query parameter that makes a delete conditional.
@@ -22,6 +31,7 @@ SERVICE_ROLE = "service"
 
 # Values of NeutronError.type.
 PORT_LOCKED = "PortLocked"
+PATH_LOCKED = "PathLocked"
 PORT_IN_USE = "PortInUseByServer"
 LOCK_NOT_FOUND = "PortLockNotFound"
 REVISION_CHANGED = "PortLockRevisionChanged"

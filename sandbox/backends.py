@@ -1,12 +1,14 @@
 """Private MariaDB and RabbitMQ servers for the full profile."""
 
+import functools
 import json
 import os
 import shutil
 import socket
+from collections.abc import Callable
 
 from sandbox import SandboxError
-from sandbox.processes import Process
+from sandbox.processes import Process, Service
 from sandbox.site import PASSWORD, Site
 
 PROGRAMS = ["mariadbd", "mariadb-install-db", "rabbitmq-server", "epmd"]
@@ -34,17 +36,39 @@ def listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def start_mariadb(site: Site, name: str) -> Process:
-    data = site.root / "data" / name
-    options = [
+def backend(site: Site, name: str, launch: Callable[[], Process]) -> Service:
+    """A server that is ready once it listens on the port that belongs to `name`."""
+    return Service("backend", launch, functools.partial(listening, site.port(name)))
+
+
+def _data_options(site: Site, name: str) -> list[str]:
+    return [
         "--no-defaults",
-        f"--datadir={data}",
+        f"--datadir={site.root / 'data' / name}",
         "--innodb-log-file-size=32M",
         "--innodb-file-per-table=0",
         *(["--user=root"] if os.geteuid() == 0 else []),
     ]
-    if not data.exists():
-        install = [program("mariadb-install-db"), *options, "--skip-test-db"]
+
+
+def start_server(site: Site, name: str, options: list[str]) -> Process:
+    """Run MariaDB on the data folder of that name."""
+    server = [
+        f"--port={site.port(name)}",
+        "--bind-address=127.0.0.1",
+        "--skip-name-resolve",
+        # Relative to the data folder: a socket's path may hold only 107 bytes.
+        "--socket=mariadb.sock",
+        "--max-connections=500",
+        "--innodb-buffer-pool-size=1G",
+    ]
+    return site.spawn(name, [program("mariadbd"), *_data_options(site, name), *server, *options])
+
+
+def start_mariadb(site: Site, name: str) -> Process:
+    """A plain server, made with its account and its empty databases if it is new."""
+    if not (site.root / "data" / name).exists():
+        install = [program("mariadb-install-db"), *_data_options(site, name), "--skip-test-db"]
         site.spawn(f"{name}-install", install).finish()
     init = site.root / "etc" / f"{name}.sql"
     init.write_text(
@@ -55,17 +79,7 @@ def start_mariadb(site: Site, name: str) -> Process:
             for database in DATABASES[name]
         )
     )
-    server = [
-        f"--port={site.port(name)}",
-        "--bind-address=127.0.0.1",
-        "--skip-name-resolve",
-        # Relative to the data folder: a socket's path may hold only 107 bytes.
-        "--socket=mariadb.sock",
-        f"--init-file={init}",
-        "--max-connections=500",
-        "--innodb-buffer-pool-size=1G",
-    ]
-    return site.spawn(name, [program("mariadbd"), *options, *server])
+    return start_server(site, name, [f"--init-file={init}"])
 
 
 def start_epmd(site: Site) -> Process:

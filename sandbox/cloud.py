@@ -13,9 +13,9 @@ from pathlib import Path
 import sqlalchemy as sa
 from keystoneauth1 import exceptions
 
-from sandbox import SandboxError, backends, config, ovn, schemas, seed, services
+from sandbox import SandboxError, backends, config, galera, ovn, schemas, seed, services
 from sandbox.config import Config
-from sandbox.processes import Process
+from sandbox.processes import Process, Service
 from sandbox.site import Site
 
 
@@ -62,7 +62,7 @@ class Cloud:
             path = self.site.config(project)
             self._overrides[project] = overrides
         settings = config.merge(config.SERVICES[project](self.site), overrides)
-        if (project, self.site.profile) == ("neutron", "ovn"):
+        if project == "neutron" and self.site.ovn:
             settings = ovn.adapt(self.site, settings)
         config.write(path, settings)
         return path
@@ -82,7 +82,7 @@ class Cloud:
         """One more API process on the same databases, outside the catalog. Yields its URL."""
         path = self.write_config(project, overrides, self.site.config(name))
         service = services.api(self.site, name, project, Path(sys.executable), path, depth=depth)
-        self._services[name] = services.Service("extra", service.launch, service.ready)
+        self._services[name] = Service("extra", service.launch, service.ready)
         try:
             self.start(name)
             yield self.site.url(name)
@@ -90,7 +90,7 @@ class Cloud:
             self.stop(name)
             del self._services[name]
 
-    def database(self, name: str) -> sa.Engine:
+    def database(self, name: str) -> sa.engine.Engine:
         return sa.create_engine(self.site.database_url(name), poolclass=sa.pool.NullPool)
 
     def client_environment(self, user: str) -> dict[str, str]:
@@ -101,21 +101,21 @@ class Cloud:
         site = self.site
         for project in config.SERVICES:
             self.write_config(project, overrides.get(project, {}))
-        databases = list(backends.DATABASES) if site.full else []
         if not schemas.restore(site):
             report("Creating the databases (first start only)")
-            self.start(*databases)
             schemas.create(site)
-            self.stop(*databases, grace=60)
             schemas.save(site)
         report("Starting Keystone, Glance, Placement, Neutron and Nova")
         if site.full:
             # Before RabbitMQ, which would otherwise start an epmd that we can't stop.
             self.start("epmd")
+        if site.profile == "galera":
+            galera.clone(site)
+            self.start(galera.NODE_A)
         self.start(*self.names("backend"))
-        if site.profile == "ovn":
+        if site.ovn:
             ovn.register_hosts(site)
-        self.start("keystone", "glance", "placement", "neutron")
+        self.start(*self.names("keystone", "glance", "placement", "neutron"))
         try:
             seed.identity(site)
             seed.cells(site)
@@ -127,8 +127,10 @@ class Cloud:
 
 
 def _check_installed(profile: str) -> None:
+    if profile == "galera":
+        galera.check_installed()
     if profile != "embedded":
-        for name in backends.PROGRAMS + (ovn.PROGRAMS if profile == "ovn" else []):
+        for name in backends.PROGRAMS + ovn.programs(profile):
             backends.program(name)
     elif int(importlib.metadata.version("nova").partition(".")[0]) < 33:
         raise SandboxError("Before 2026.1, Nova can't run in one process. Use --profile full.")

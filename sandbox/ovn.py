@@ -1,18 +1,23 @@
 """OVN's databases and northd, for the ovn profile. No switch runs behind them."""
 
+import functools
 import time
 import uuid
 from pathlib import Path
 
 from sandbox import config
-from sandbox.backends import program
+from sandbox.backends import backend, program
 from sandbox.config import Config
-from sandbox.processes import Process
+from sandbox.processes import Process, Service
 from sandbox.site import Site
 
-DATABASES = ["ovn-nb", "ovn-sb"]
-PROGRAMS = ["ovsdb-server", "ovsdb-tool", "ovn-northd", "ovn-sbctl"]
-_PHYSICAL_NETWORKS = ["physnet1", "physnet2"]
+_DATABASES = ["ovn-nb", "ovn-sb"]
+_PHYSICAL_NETWORKS = ["public", "physnet1", "physnet2"]
+
+
+def programs(profile: str) -> list[str]:
+    """What that profile needs to have installed."""
+    return ["ovsdb-server", "ovsdb-tool", "ovn-northd", "ovn-sbctl"] if profile == "ovn" else []
 
 
 def _remote(site: Site, database: str) -> str:
@@ -37,6 +42,15 @@ def start_northd(site: Site) -> Process:
     remotes = [f"--ovnnb-db={_remote(site, 'ovn-nb')}", f"--ovnsb-db={_remote(site, 'ovn-sb')}"]
     control = f"--unixctl={northd_socket(site)}"
     return site.spawn("ovn-northd", [program("ovn-northd"), *remotes, control])
+
+
+def describe(site: Site) -> dict[str, Service]:
+    found = {
+        name: backend(site, name, functools.partial(start_database, site, name))
+        for name in _DATABASES
+    }
+    northd = Service("backend", functools.partial(start_northd, site), northd_socket(site).exists)
+    return found | {"ovn-northd": northd}
 
 
 def register_hosts(site: Site) -> None:

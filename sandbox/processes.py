@@ -1,6 +1,7 @@
 """Child processes that can't outlive the sandbox."""
 
 import contextlib
+import dataclasses
 import os
 import signal
 import subprocess
@@ -73,3 +74,13 @@ class Process:
     def failure(self, what: str) -> SandboxError:
         tail = self.log.read_text(errors="replace").splitlines()[-40:]
         return SandboxError("\n".join([f"{self.name} {what}. End of {self.log}:", *tail]))
+
+
+@dataclasses.dataclass(frozen=True)
+class Service:
+    """How to launch a process, and how to tell that it is ready."""
+
+    # What the process belongs to: "backend", or a key of config.SERVICES.
+    project: str
+    launch: Callable[[], Process]
+    ready: Callable[[], bool]

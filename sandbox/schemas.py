@@ -1,5 +1,6 @@
 """Create the databases once, and reuse them on later starts."""
 
+import functools
 import hashlib
 import importlib.metadata
 import shutil
@@ -9,9 +10,9 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sandbox import CACHE, CHECKOUT, config
+from sandbox import CACHE, CHECKOUT, backends, config
 from sandbox.processes import Process
-from sandbox.site import PASSWORD, Site
+from sandbox.site import CELL_UUIDS, PASSWORD, Site
 
 _BIN = Path(sys.executable).parent
 
@@ -20,8 +21,9 @@ def _cache_entry(site: Site) -> Path:
     digest = hashlib.sha256()
     for package in ("keystone", "glance", "openstack-placement", "neutron", "nova"):
         digest.update(importlib.metadata.version(package).encode())
+    digest.update(repr((backends.DATABASES, PASSWORD)).encode())
     for path in [
-        *(CHECKOUT / "sandbox" / name for name in ("schemas.py", "backends.py", "site.py")),
+        CHECKOUT / "sandbox" / "schemas.py",
         *sorted(CHECKOUT.glob("nova_port_lock/neutron/migrations/**/*.py")),
     ]:
         digest.update(path.read_bytes())
@@ -48,6 +50,20 @@ def save(site: Site) -> None:
 
 
 def create(site: Site) -> None:
+    """Fill the data folder. Every full profile gets the same, so that they share one cache."""
+    servers = {}
+    try:
+        for name in backends.DATABASES if site.full else []:
+            servers[name] = backends.start_mariadb(site, name)
+        for name, server in servers.items():
+            server.wait_until(functools.partial(backends.listening, site.port(name)))
+        _run_commands(site)
+    finally:
+        for server in servers.values():
+            server.stop(grace=60)
+
+
+def _run_commands(site: Site) -> None:
     """Run each project's commands in order, and the projects side by side."""
     jobs = {
         steps.__name__.strip("_"): steps(site) for steps in (_neutron, _nova, _keystone, _other)
@@ -97,7 +113,7 @@ def _neutron(site: Site) -> Iterator[Sequence[object]]:
 def _nova(site: Site) -> Iterator[Sequence[object]]:
     manage = [_BIN / "nova-manage", "--config-file", site.config("nova")]
     yield [*manage, "api_db", "sync"]
-    for cell in site.cells:
+    for cell in CELL_UUIDS if site.full else site.cells:
         path = site.config(f"{cell}-schema")
         config.write(path, {"database": {"connection": site.database_url(f"nova_{cell}")}})
         yield [*manage, "--config-file", path, "db", "sync", "--local_cell"]

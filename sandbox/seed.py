@@ -76,13 +76,17 @@ def cells(site: Site) -> None:
         for number, cell in enumerate(site.cells, 1):
             mq = "none:///" if cell == "cell0" else site.transport_url(cell)
             row = {"id": number, "uuid": CELL_UUIDS[cell], "name": cell, "mq": mq}
-            connection.execute(add_cell, {**row, "db": site.database_url(f"nova_{cell}")})
+            url = site.database_url(f"nova_{cell}")
+            if site.profile == "galera":
+                # A template, so that each nova.conf picks its own node.
+                url = url.replace(f":{site.port('mariadb')}/", ":{port}/")
+            connection.execute(add_cell, {**row, "db": url})
         for host, cell in site.computes.items():
             connection.execute(add_host, {"cell": site.cells.index(cell) + 1, "host": host})
 
 
 def resources(site: Site) -> None:
-    """The flavors `small` and `large`, the image `tiny`, and alice's network `private`."""
+    """Flavors `small` and `large`, image `tiny`, alice's network `private`, external `public`."""
     admin = log_in(site, "admin")
     for name, ram in (("small", 64), ("large", 128)):
         sizes = {"ram": ram, "vcpus": 1, "disk": 1}
@@ -97,3 +101,8 @@ def resources(site: Site) -> None:
     alice, url = log_in(site, "alice"), site.url("neutron") + "/v2.0"
     network = _create(alice, url, "network", name="private")
     _create(alice, url, "subnet", network_id=network, cidr="10.0.0.0/16", ip_version=4)
+
+    flat = {"provider:network_type": "flat", "provider:physical_network": "public"}
+    public = _create(admin, url, "network", name="public", **flat, **{"router:external": True})
+    addresses = {"cidr": "203.0.113.0/24", "ip_version": 4, "enable_dhcp": False}
+    _create(admin, url, "subnet", network_id=public, **addresses)

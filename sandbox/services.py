@@ -1,41 +1,38 @@
 """How to launch each process of the sandbox, and how to tell that it is ready."""
 
-import dataclasses
+from __future__ import annotations
+
 import functools
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from sandbox import backends, config, ovn
-from sandbox.processes import Process
+from sandbox import backends, config, galera, ovn
+from sandbox.processes import Process, Service
 from sandbox.site import Site
 
 
-@dataclasses.dataclass(frozen=True)
-class Service:
-    # What the process belongs to: "backend", or a key of config.SERVICES.
-    project: str
-    launch: Callable[[], Process]
-    ready: Callable[[], bool]
-
-
-def _listens(site: Site, name: str) -> Callable[[], bool]:
-    return functools.partial(backends.listening, site.port(name))
-
-
 def api(
-    site: Site, name: str, project: str, python: Path, conf: Path, role: str = "", depth: int = 0
+    site: Site,
+    name: str,
+    project: str,
+    python: Path,
+    conf: Path,
+    role: str = "",
+    depth: int = 0,
+    overlay: Path | None = None,
 ) -> Service:
-    """An API process on the port that belongs to `name`."""
+    """An API process on the port that belongs to `name`. Nova and Neutron take an `overlay`."""
+    files = f"{conf};{overlay}" if overlay else conf
     paste = python.parent.parent / "etc" / project
     env = {
         "keystone": {"OS_KEYSTONE_CONFIG_FILES": str(conf)},
         "glance": {"OS_GLANCE_CONFIG_DIR": str(conf.parent / "glance")},
         "placement": {"OS_PLACEMENT_CONFIG_DIR": str(conf.parent)},
         # The OVN driver needs a worker count, which cheroot can't give it.
-        "neutron": {"OS_NEUTRON_CONFIG_FILES": f"{conf};{conf}.paste", "ASGI_WORKERS": "1"},
+        "neutron": {"OS_NEUTRON_CONFIG_FILES": f"{files};{conf}.paste", "ASGI_WORKERS": "1"},
         "nova": {
-            "OS_NOVA_CONFIG_FILES": f"{paste}/api-paste.ini;{conf}",
+            "OS_NOVA_CONFIG_FILES": f"{paste}/api-paste.ini;{files}",
             "OS_NOVA_DISABLE_EVENTLET_PATCHING": "true",
         },
     }[project]
@@ -48,7 +45,8 @@ def api(
         (folder / "glance-api.conf").symlink_to(conf)
         (folder / "glance-api-paste.ini").symlink_to(paste / "glance-api-paste.ini")
     argv = [python, "-m", "sandbox.inside.serve", name, role or project, site.port(name), depth]
-    return Service(project, lambda: site.spawn(name, argv, env), _listens(site, name))
+    listens = functools.partial(backends.listening, site.port(name))
+    return Service(project, lambda: site.spawn(name, argv, env), listens)
 
 
 def _nova_daemon(site: Site, name: str, binary: str, python: Path, cell: str = "") -> Service:
@@ -77,7 +75,7 @@ def describe(site: Site, pythons: Mapping[str, Path]) -> dict[str, Service]:
     if not site.full:
         return found | {"nova-api": api(site, "nova-api", "nova", nova, conf, "nova-embedded")}
 
-    for name in ("nova-api", "nova-api-2"):
+    for name in ["nova-api", "nova-api-2"] if "cell2" in site.cells else ["nova-api"]:
         found[name] = api(site, name, "nova", nova, conf)
     for binary in ("conductor", "scheduler"):
         found[binary] = _nova_daemon(site, binary, binary, nova)
@@ -87,14 +85,33 @@ def describe(site: Site, pythons: Mapping[str, Path]) -> dict[str, Service]:
     for host, cell in site.computes.items():
         found[host] = _nova_daemon(site, host, "compute", nova, cell)
     launchers = {
-        **{n: functools.partial(backends.start_mariadb, site, n) for n in backends.DATABASES},
+        "mariadb": functools.partial(backends.start_mariadb, site, "mariadb"),
         "epmd": functools.partial(backends.start_epmd, site),
         "rabbitmq": functools.partial(backends.start_rabbitmq, site),
     }
-    if site.profile == "ovn":
-        launchers |= {n: functools.partial(ovn.start_database, site, n) for n in ovn.DATABASES}
-        northd = functools.partial(ovn.start_northd, site)
-        found["ovn-northd"] = Service("backend", northd, ovn.northd_socket(site).exists)
-    for name, launch in launchers.items():
-        found[name] = Service("backend", launch, _listens(site, name))
+    if "cell2" in site.cells:
+        launchers["mariadb-cell2"] = functools.partial(
+            backends.start_mariadb, site, "mariadb-cell2"
+        )
+    found |= {name: backends.backend(site, name, launch) for name, launch in launchers.items()}
+    if site.ovn:
+        found |= ovn.describe(site)
+    if site.profile == "galera":
+        found |= _galera(site, python)
+    return found
+
+
+def _galera(site: Site, python: Mapping[str, Path]) -> dict[str, Service]:
+    found = {
+        node: Service(
+            "backend",
+            functools.partial(galera.start_node, site, node),
+            functools.partial(galera.is_synced, site, node),
+        )
+        for node in galera.NODES
+    }
+    for name, project in (("nova-api-b", "nova"), ("neutron-b", "neutron")):
+        overlay, conf = site.config(name), site.config(project)
+        config.write(overlay, galera.on_node_b(site, project))
+        found[name] = api(site, name, project, python[project], conf, overlay=overlay)
     return found

@@ -12,7 +12,7 @@ from pathlib import Path
 from sandbox import CHECKOUT
 from sandbox.processes import Process
 
-PROFILES = ["embedded", "full", "ovn"]
+PROFILES = ["embedded", "full", "ovn", "galera", "packets"]
 PASSWORD = "sandbox-s3cret"
 REGION = "RegionOne"
 CELL_UUIDS = {
@@ -48,13 +48,17 @@ class Site:
 
     @property
     def full(self) -> bool:
-        """The ovn profile is the full one with another Neutron backend."""
+        """Whether it has a real database server and message bus."""
         return self.profile != "embedded"
+
+    @property
+    def ovn(self) -> bool:
+        return self.profile in ("ovn", "packets")
 
     @property
     def computes(self) -> dict[str, str]:
         """The cell of each compute host."""
-        if self.full:
+        if self.profile in ("full", "ovn"):
             return {"compute1": "cell1", "compute2": "cell1", "compute3": "cell2"}
         return {"compute1": "cell1"}
 
@@ -79,11 +83,11 @@ class Site:
     def url(self, name: str) -> str:
         return f"http://127.0.0.1:{self.port(name)}"
 
-    def database_url(self, name: str) -> str:
+    def database_url(self, name: str, server: str = "mariadb") -> str:
         if not self.full:
             return f"sqlite:///{self.root}/data/{name}.sqlite?timeout=30"
         # Cell 2 has its own server, so that a test can take it down.
-        port = self.port("mariadb-cell2" if name == "nova_cell2" else "mariadb")
+        port = self.port("mariadb-cell2" if name == "nova_cell2" else server)
         return f"mysql+pymysql://openstack:{PASSWORD}@127.0.0.1:{port}/{name}?charset=utf8"
 
     def transport_url(self, vhost: str) -> str:

@@ -19,9 +19,16 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--profile") == "embedded":
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    profile = config.getoption("--profile")
+
+    def fits(item):
+        if item.get_closest_marker("galera"):
+            return profile == "galera"
+        # Tests marked `full` use all three computes, and both cells.
+        return profile in ("full", "ovn") or not item.get_closest_marker("full")
+
+    config.hook.pytest_deselected(items=[item for item in items if not fits(item)])
+    items[:] = filter(fits, items)
 
     def configuration(item):
         marker = item.get_closest_marker("cloud")

@@ -86,6 +86,10 @@ class User:
     def private(self):
         return ok(self.neutron.get("/networks?name=private"))["networks"][0]["id"]
 
+    @property
+    def public(self):
+        return ok(self.neutron.get("/networks?name=public"))["networks"][0]["id"]
+
     def new_port(self, **fields):
         return self.create("port", **{"network_id": self.private, **fields})["id"]
 

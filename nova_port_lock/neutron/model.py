@@ -39,7 +39,7 @@ class PortLock(model_base.BASEV2):
         sa.Column(sa.String(constants.PROJECT_ID_FIELD_SIZE), nullable=False, index=True)
     )
     locked_by = orm.deferred(sa.Column(sa.String(16)))
-    reason: Any = orm.deferred(sa.Column(_Utf8()))
+    reason = orm.deferred(sa.Column(_Utf8()))  # type: ignore[var-annotated]
     created_at = orm.deferred(sa.Column(sa.DateTime, nullable=False))
     revision = orm.deferred(sa.Column(sa.String(constants.UUID_FIELD_SIZE), nullable=False))
 

@@ -37,7 +37,8 @@ def start_node(site: Site, node: str) -> Process:
         f"--wsrep-provider={_PROVIDER}",
         f"--wsrep-cluster-address=gcomm://{peers}",
         f"--wsrep-node-address={address(node, 'group')}",
-        f"--wsrep-sst-receive-address={address(node, 'sst')}",
+        # B starts from a copy, and needs only the commits since then.
+        "--wsrep-sst-method=skip",
         f"--wsrep-provider-options=gmcast.listen_addr=tcp://{address(node, 'group')};"
         f"ist.recv_addr={transfers};ist.recv_bind={transfers};gcache.size=16M",
     ]

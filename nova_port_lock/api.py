@@ -24,6 +24,9 @@ LOCKED = "locked"
 # A lock's attribute, and the query parameter that makes a delete conditional.
 REVISION = "revision"
 
+# A list request with this header gets a 403, rather than a list that policy has cut short.
+COMPLETE_HEADER = "X-Port-Lock-Complete"
+
 MAX_BATCH = 500
 MAX_REASON = 255
 LOCKED_BY = ("owner", "admin")
@@ -35,6 +38,12 @@ PATH_LOCKED = "PathLocked"
 PORT_IN_USE = "PortInUseByServer"
 LOCK_NOT_FOUND = "PortLockNotFound"
 REVISION_CHANGED = "PortLockRevisionChanged"
+REFUSALS = (PORT_LOCKED, PATH_LOCKED, PORT_IN_USE)
+
+# The words that start our log lines. A JSON object follows.
+REFUSAL_LINE = "port_lock_refusal"
+AUDIT_LINE = "port_lock_audit"
+EXEMPTION_LINE = "port_lock_exempt"
 
 
 class Lock(NamedTuple):

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import pkgutil
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,13 +17,21 @@ class UnsupportedUpstream(Exception):
         )
 
 
+def resolve(path: str) -> object:
+    """Import `module` or `module:Class`."""
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError) as error:
+        raise UnsupportedUpstream(f"{path} is missing ({error})") from error
+
+
 @dataclasses.dataclass(frozen=True)
 class Call:
     """One call of a wrapped function."""
 
     arguments: Mapping[str, Any]
-    # Runs upstream's code with exactly what the caller passed.
-    proceed: Callable[[], Any]
+    # Runs upstream's code with what the caller passed. A keyword replaces that argument.
+    proceed: Callable[..., Any]
 
     def __getitem__(self, name: str) -> Any:
         return self.arguments[name]
@@ -35,6 +44,7 @@ Wrapper = Callable[[Call], Any]
 class Target:
     """An upstream function, and the parameters that we expect it to have."""
 
+    # The class, module or plugin that has it, by the name that an operator would know.
     owner: str
     name: str
     parameters: str
@@ -59,6 +69,13 @@ class Target:
         def patched(*args: Any, **kwargs: Any) -> Any:
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
-            return wrapper(Call(bound.arguments, functools.partial(original, *args, **kwargs)))
+
+            def proceed(**replaced: Any) -> Any:
+                if not replaced:
+                    return original(*args, **kwargs)
+                changed = inspect.BoundArguments(signature, bound.arguments | replaced)
+                return original(*changed.args, **changed.kwargs)
+
+            return wrapper(Call(bound.arguments, proceed))
 
         setattr(owner, self.name, patched)

@@ -9,9 +9,11 @@ from sandbox.site import PASSWORD, REGION, Site
 # A list repeats its option, and None leaves it out.
 Config = Mapping[str, Mapping[str, object]]
 
+_PLUGINS = "router,trunk,qos,port_forwarding"
+
 # The line that switches each half off.
 STOCK_NOVA: Config = {"oslo_messaging_notifications": {"driver": None}}
-STOCK_NEUTRON: Config = {"DEFAULT": {"service_plugins": "router,trunk"}}
+STOCK_NEUTRON: Config = {"DEFAULT": {"service_plugins": _PLUGINS}}
 
 
 def merge(*configs: Config) -> Config:
@@ -94,7 +96,7 @@ def neutron(site: Site) -> Config:
     own: Config = {
         "DEFAULT": {
             "core_plugin": "ml2",
-            "service_plugins": "router,trunk,port_lock",
+            "service_plugins": f"{_PLUGINS},port_lock",
             "transport_url": site.transport_url("neutron"),
             "dhcp_agent_notification": False,
             "router_auto_schedule": False,
@@ -106,7 +108,7 @@ def neutron(site: Site) -> Config:
             "type_drivers": "local,flat",
             # The trunk plugin loads only beside a driver that it knows.
             "mechanism_drivers": "sandbox,openvswitch",
-            "extension_drivers": "port_security,dns",
+            "extension_drivers": "port_security,dns,qos",
         },
         "nova": account(site, "neutron"),
         "quotas": {

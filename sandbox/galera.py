@@ -4,6 +4,7 @@ Node A is the usual database server. Node B has a Nova API and a Neutron API of 
 """
 
 import contextlib
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,8 +21,8 @@ _PROVIDER = Path("/usr/lib/galera/libgalera_smm.so")
 
 
 def check_installed() -> None:
-    if not _PROVIDER.exists():
-        raise SandboxError("This profile needs Galera. On Debian: apt-get install galera-4")
+    if not (_PROVIDER.exists() and shutil.which("rsync")):
+        raise SandboxError("This profile needs Galera. On Debian: apt-get install galera-4 rsync")
 
 
 def start_node(site: Site, node: str) -> Process:
@@ -37,8 +38,8 @@ def start_node(site: Site, node: str) -> Process:
         f"--wsrep-provider={_PROVIDER}",
         f"--wsrep-cluster-address=gcomm://{peers}",
         f"--wsrep-node-address={address(node, 'group')}",
-        # B starts from a copy, and needs only the commits since then.
-        "--wsrep-sst-method=skip",
+        "--wsrep-sst-method=rsync",
+        f"--wsrep-sst-receive-address={address(node, 'sst')}",
         f"--wsrep-provider-options=gmcast.listen_addr=tcp://{address(node, 'group')};"
         f"ist.recv_addr={transfers};ist.recv_bind={transfers};gcache.size=16M",
     ]
@@ -66,6 +67,10 @@ def clone(site: Site) -> None:
     data = site.root / "data"
     own = shutil.ignore_patterns("gvwstate.dat", "galera.cache")
     shutil.copytree(data / NODE_A, data / NODE_B, ignore=own)
+    if os.geteuid() == 0:
+        # The join still sends one file, to an rsync daemon that gives up root for nobody.
+        site.root.chmod(0o711)
+        shutil.chown(data / NODE_B, "nobody")
 
 
 def on_node_b(site: Site, project: str) -> Config:

@@ -9,17 +9,18 @@ from keystoneauth1.identity import v3
 from sandbox import config
 from sandbox.site import CELL_UUIDS, PASSWORD, REGION, Site
 
-SERVICE_ROLES = ["admin", "service"]
-# user: (project, roles)
+# user: (project, roles). Each has the least that the manual asks for, as more would hide faults.
 ACCOUNTS = {
     "alice": ("payroll", ["member"]),
     "bob": ("lab", ["member"]),
     "rita": ("payroll", ["reader"]),
-    "glance": ("service", SERVICE_ROLES),
-    "placement": ("service", SERVICE_ROLES),
-    "neutron": ("service", SERVICE_ROLES),
-    "nova": ("service", SERVICE_ROLES),
-    "octavia": ("service", SERVICE_ROLES),
+    "glance": ("service", ["service"]),
+    "placement": ("service", ["service"]),
+    "nova": ("service", ["service"]),
+    # To tell a missing server from another project's, for in_use_protection.
+    "neutron": ("service", ["admin", "service"]),
+    # It boots servers of its own.
+    "octavia": ("service", ["member", "service"]),
 }
 _CATALOG = {
     "keystone": ("identity", "/v3"),

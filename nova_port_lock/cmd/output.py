@@ -1,5 +1,7 @@
 """How nova-port-lock-sync shows its progress and its result."""
 
+from __future__ import annotations
+
 import json
 import sys
 
@@ -13,6 +15,11 @@ _UNVERIFIED_SHOWN = 10
 def _next_step(report: Report) -> str:
     if report.errors:
         return "Incomplete. Fix the errors above, then run it again."
+    if report.unknown:
+        return (
+            "Incomplete. Check that [api_database] connection and its cells are this cloud's "
+            "current databases. If those servers really are gone: --release-unknown"
+        )
     if report.unverified:
         return (
             "Incomplete. Run it again. If a server stays unverified, see: "
@@ -23,6 +30,20 @@ def _next_step(report: Report) -> str:
     if report.dry_run:
         return "Nothing was written. Run it without --dry-run to make these changes."
     return "Stopped at --max-count. Run it again to go on."
+
+
+def _print_kept(servers: list[str], why: str) -> None:
+    if servers:
+        shown = servers[:_UNVERIFIED_SHOWN]
+        more = " ..." if len(shown) < len(servers) else ""
+        print(f"Unverified, so kept: {len(servers)} ({', '.join(shown)}{more}). {why}")
+
+
+def _counts(report: Report) -> str:
+    return ", ".join(
+        f"{report.counts[action]} " + (f"to {action.value}" if report.dry_run else past)
+        for action, past in _PAST.items()
+    )
 
 
 class Output:
@@ -48,27 +69,30 @@ class Output:
             self._erase_progress()
             print(change.action.value, change.server)
 
-    def failure(self, message: str, status: Status, dry_run: bool) -> None:
-        """The command stopped without a report."""
-        report = Report(dry_run, errors=[message])
+    def failure(
+        self, message: str, status: Status, dry_run: bool, so_far: Report | None = None
+    ) -> None:
+        """The command stopped early. `so_far` has what it had done by then."""
+        report = so_far or Report(dry_run)
+        report.errors.append(message)
         self._print_errors(report)
         if self._as_json:
             self._print_json(report, status)
+        elif report.counts:
+            print(f"Port locks before it stopped: {_counts(report)}.")
 
     def result(self, report: Report) -> None:
         self._print_errors(report)
         if self._as_json:
             self._print_json(report, report.status)
             return
-        counts = ", ".join(
-            f"{report.counts[action]} " + (f"to {action.value}" if report.dry_run else past)
-            for action, past in _PAST.items()
+        print(f"Locked servers: {report.locked}. Port locks: {_counts(report)}.")
+        _print_kept(report.unknown, "Nova has no record of them, but they still have ports.")
+        unknown = set(report.unknown)
+        _print_kept(
+            [server for server in report.unverified if server not in unknown],
+            "Nova still expects them, or their cell could not be read.",
         )
-        print(f"Locked servers: {report.locked}. Port locks: {counts}.")
-        if report.unverified:
-            shown = report.unverified[:_UNVERIFIED_SHOWN]
-            more = " ..." if len(shown) < len(report.unverified) else ""
-            print(f"Unverified, so kept: {len(report.unverified)} ({', '.join(shown)}{more}).")
         print(_next_step(report))
 
     def _print_errors(self, report: Report) -> None:
@@ -84,6 +108,7 @@ class Output:
             **{past: report.counts[action] for action, past in _PAST.items()},
             "changes": [{"action": c.action.value, "server": c.server} for c in self._changes],
             "unverified": report.unverified,
+            **({"unknown": report.unknown} if report.unknown else {}),
             "errors": report.errors,
         }
         print(json.dumps(document, indent=2))

@@ -1,20 +1,29 @@
 """nova-port-lock-sync: make Neutron's port locks equal Nova's server locks."""
 
+from __future__ import annotations
+
 import argparse
 import signal
+import traceback
 import uuid
+from typing import TYPE_CHECKING
 
 from nova_port_lock.cmd import arguments
 from nova_port_lock.cmd.output import Output
 from nova_port_lock.patching import UnsupportedUpstream
 from nova_port_lock.sync.errors import UsageError
-from nova_port_lock.sync.report import Status
+from nova_port_lock.sync.report import Report, Status
+
+if TYPE_CHECKING:
+    from nova_port_lock.network.client import Neutron
+    from nova_port_lock.sync.metrics import MetricsFile
+    from nova_port_lock.sync.repair import Repair
 
 PROGRAM = "nova-port-lock-sync"
 _EXIT_CODES = (
     "Exit codes: 0 in sync; 1 more to do (--max-count reached, or --dry-run found drift); "
     "2 usage or config error, a missing precondition, or no extension in Neutron; "
-    "3 incomplete (a cell or Neutron failed)."
+    "3 incomplete (a cell or Neutron failed, or a lock is unverified); 255 an unexpected error."
 )
 
 
@@ -40,58 +49,96 @@ def _parse() -> argparse.Namespace:
     scope = parser.add_mutually_exclusive_group()
     scope.add_argument("--cell", type=_uuid, metavar="UUID", help="only this cell's servers")
     scope.add_argument("--instance", type=_uuid, metavar="UUID", help="only this server")
+    parser.add_argument(
+        "--release-unknown",
+        action="store_true",
+        help="also release a lock that covers ports, if Nova has no record of its server",
+    )
+    parser.add_argument(
+        "--metrics-file", metavar="PATH", help="write Prometheus metrics there after each pass"
+    )
     parser.add_argument("--verbose", action="store_true", help="list each change")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--watch", action="store_true", help="keep running, and follow Nova")
     args = arguments.parse(parser)
-    for name in ("dry_run", "max_count", "cell", "instance", "json"):
+    for name in ("dry_run", "max_count", "cell", "instance", "json", "release_unknown"):
         if args.watch and getattr(args, name):
             parser.error(f"--watch can't be combined with --{name.replace('_', '-')}")
+    for name in ("dry_run", "cell", "instance"):
+        if args.metrics_file and getattr(args, name):
+            parser.error(f"--metrics-file is for whole passes, not --{name.replace('_', '-')}")
     return args
 
 
-def _run(args: argparse.Namespace, output: Output) -> Status:
-    # Importing Nova takes seconds, which --help and a usage error needn't wait for.
-    from oslo_context import context
+class _Command:
+    """Nova is imported inside the methods: that takes seconds, which --help needn't wait for."""
 
-    from nova_port_lock.network.client import Neutron
-    from nova_port_lock.network.errors import ExtensionMissing, Misconfigured, NeutronError
-    from nova_port_lock.sync import cells, config, preconditions, repair, watch
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+        self._output = Output(PROGRAM, args.json, list_changes=args.verbose or args.dry_run)
+        self._repair: Repair | None = None
+        self._metrics: MetricsFile | None = None
 
-    try:
-        with config.explained():
-            conf = config.load(PROGRAM, args.oslo)
-            preconditions.check_service_role(conf)
-            preconditions.check_service_tokens(conf)
-            neutron = Neutron.from_conf(conf).for_request(context.generate_request_id())
-            if not neutron.has_extension():
-                raise ExtensionMissing()
-            if args.watch:
-                watch.Watcher(conf, neutron, args.verbose).run()
-            job = repair.Repair(
-                neutron, args.dry_run, args.max_count, output.change, output.progress
-            )
-            report = job.run(args.cell, args.instance)
-    except Misconfigured as error:
-        raise UsageError(str(error)) from error
-    except (NeutronError, cells.ApiDatabaseError) as error:
-        output.failure(str(error), Status.INCOMPLETE, args.dry_run)
-        return Status.INCOMPLETE
-    output.result(report)
-    return report.status
+    def run(self) -> Status:
+        try:
+            return self._start()
+        except (UsageError, UnsupportedUpstream) as error:
+            return self._failed(str(error), Status.ERROR)
+        except KeyboardInterrupt:
+            if self._args.watch:
+                return Status.IN_SYNC
+            return self._failed("Interrupted. It is safe to run again.", Status.INCOMPLETE)
+        except Exception as error:
+            # Left to Python, the exit code would be 1, which a playbook reads as "run it again".
+            traceback.print_exc()
+            return self._failed(f"Unexpected error: {error!r}", Status.CRASHED)
+
+    def _start(self) -> Status:
+        from nova_port_lock.network.errors import Misconfigured, NeutronError
+        from nova_port_lock.sync import cells, config, metrics, preconditions, watch
+
+        if self._args.metrics_file:
+            self._metrics = metrics.MetricsFile(self._args.metrics_file)
+        try:
+            with config.explained():
+                conf = config.load(PROGRAM, self._args.oslo)
+                neutron = preconditions.connect(conf)
+                if self._args.watch:
+                    watch.Watcher(conf, neutron, self._args.verbose, self._metrics).run()
+                else:
+                    return self._repair_once(neutron)
+        except Misconfigured as error:
+            return self._failed(str(error), Status.ERROR)
+        except (NeutronError, cells.ApiDatabaseError) as error:
+            return self._failed(str(error), Status.INCOMPLETE)
+
+    def _repair_once(self, neutron: Neutron) -> Status:
+        from nova_port_lock.sync.repair import Repair
+
+        args, output = self._args, self._output
+        self._repair = Repair(
+            neutron,
+            args.dry_run,
+            args.max_count,
+            output.change,
+            output.progress,
+            args.release_unknown,
+        )
+        report = self._repair.run(args.cell, args.instance)
+        if self._metrics:
+            self._metrics.record(report)
+        output.result(report)
+        return report.status
+
+    def _failed(self, message: str, status: Status) -> Status:
+        report = self._repair.report if self._repair else Report(self._args.dry_run)
+        if self._metrics:
+            self._metrics.record(report, failed=True)
+        self._output.failure(message, status, self._args.dry_run, report)
+        return status
 
 
 def main() -> int:
     args = _parse()
-    output = Output(PROGRAM, args.json, list_changes=args.verbose or args.dry_run)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        return int(_run(args, output))
-    except (UsageError, UnsupportedUpstream) as error:
-        output.failure(str(error), Status.ERROR, args.dry_run)
-        return int(Status.ERROR)
-    except KeyboardInterrupt:
-        if args.watch:
-            return 0
-        output.failure("Interrupted. It is safe to run again.", Status.INCOMPLETE, args.dry_run)
-        return int(Status.INCOMPLETE)
+    return int(_Command(args).run())

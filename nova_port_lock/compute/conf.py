@@ -3,6 +3,7 @@
 from oslo_config import cfg, types
 
 from nova_port_lock import api
+from nova_port_lock.options import RoleNames
 
 GROUP = "port_lock"
 
@@ -24,8 +25,8 @@ OPTIONS = [
         "timeout",
         default=10,
         min=0.1,
-        help="Seconds that one lock, unlock, unbind or release may wait for "
-        "Neutron and Keystone in all.",
+        help="Seconds that one lock or unlock may wait for Neutron and Keystone in all, "
+        "and that one delete may lose to their not answering.",
     ),
     cfg.IntOpt(
         "sync_interval",
@@ -33,8 +34,9 @@ OPTIONS = [
         min=1,
         help="Seconds between the full passes of nova-port-lock-sync --watch.",
     ),
-    cfg.ListOpt(
+    cfg.Opt(
         "service_roles",
+        type=RoleNames(),
         default=[api.SERVICE_ROLE],
         help="The roles that Neutron lets through a lock, as in neutron.conf. The sync "
         "and status commands check that Nova's accounts hold one of them.",

@@ -1,12 +1,19 @@
-"""The hooks' one connection to Neutron."""
+"""The hooks' one connection to Neutron, and how long they wait for it."""
 
+from __future__ import annotations
+
+import contextlib
+import contextvars
 import functools
+import time
+from collections.abc import Iterator
 from typing import Any
 
 from oslo_config import cfg
 from oslo_context import context as oslo_context
 
 from nova_port_lock.network.client import Neutron
+from nova_port_lock.network.errors import NeutronError
 
 
 @functools.cache
@@ -16,8 +23,49 @@ def _shared() -> Neutron:
     return Neutron.from_conf(cfg.CONF)
 
 
+def _request_id(context: Any = None) -> str:
+    context = context or oslo_context.get_current()
+    return str(context.global_id if context else oslo_context.generate_request_id())
+
+
 def neutron(context: Any = None) -> Neutron:
     """Neutron on behalf of one request, with [port_lock] timeout running from now."""
-    context = context or oslo_context.get_current()
-    request_id = context.global_id if context else oslo_context.generate_request_id()
-    return _shared().for_request(request_id, cfg.CONF.port_lock.timeout)
+    return _shared().for_request(_request_id(context), cfg.CONF.port_lock.timeout)
+
+
+def unhurried_neutron(context: Any = None) -> Neutron:
+    """For a question that Nova's own work depends on: giving up early would fail that work."""
+    return _shared().for_request(_request_id(context))
+
+
+class Patience:
+    """One [port_lock] timeout, shared by many calls.
+
+    Only the calls that fail use it up, or a server with many ports would run
+    out of time on a healthy Neutron.
+    """
+
+    def __init__(self) -> None:
+        self._seconds: float = cfg.CONF.port_lock.timeout
+
+    @contextlib.contextmanager
+    def neutron(self) -> Iterator[Neutron]:
+        start = time.monotonic()
+        try:
+            yield _shared().for_request(_request_id(), self._seconds)
+        except NeutronError:
+            self._seconds -= time.monotonic() - start
+            raise
+
+
+_latest: contextvars.ContextVar[tuple[str, str, Patience]] = contextvars.ContextVar("patience")
+
+
+def patience_with(server_id: str) -> Patience:
+    """The same for all hooks that the current request runs for that server."""
+    request_id = _request_id()
+    latest = _latest.get(None)
+    if latest is None or latest[:2] != (request_id, server_id):
+        latest = (request_id, server_id, Patience())
+        _latest.set(latest)
+    return latest[2]

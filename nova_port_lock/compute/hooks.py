@@ -1,20 +1,60 @@
 """All that we add to Nova."""
 
 import functools
+from typing import Any
 
-from nova_port_lock.compute import deletion, locking, proxies, upstream
-from nova_port_lock.patching import Target, Wrapper
+from oslo_config import cfg
+from oslo_log import log
 
-_HOOKS: dict[Target, Wrapper] = {**locking.HOOKS, **deletion.HOOKS, **proxies.HOOKS}
+from nova_port_lock import __version__
+from nova_port_lock.compute import deletion, locking, proxies, remembered, upstream
+from nova_port_lock.patching import Call, Target, Wrapper
+
+LOG = log.getLogger(__name__)
+
+
+# Once, also in a process that runs several services.
+@functools.cache
+def _announce() -> None:
+    options = cfg.CONF.port_lock
+    LOG.info(
+        "nova-port-lock %s: hooks loaded, on_failure = %s, timeout = %g",
+        __version__,
+        options.on_failure.lower(),
+        options.timeout,
+    )
+
+
+def _announce_at_start(call: Call) -> Any:
+    """The loader itself runs before Nova has set up logging."""
+    _announce()
+    return call.proceed()
+
+
+_HOOKS: dict[Target, Wrapper] = {
+    **locking.HOOKS,
+    **deletion.HOOKS,
+    **proxies.HOOKS,
+    **remembered.HOOKS,
+}
+_HOOKS_ON_IMPORT: dict[Target, Wrapper] = {
+    upstream.SERVICE_STARTS: _announce_at_start,
+    **proxies.HOOKS_ON_IMPORT,
+    **remembered.HOOKS_ON_IMPORT,
+}
 
 
 def check() -> None:
-    """Raise UnsupportedUpstream unless the hooks fit the installed Nova."""
-    upstream.check(_HOOKS)
+    """Raise UnsupportedUpstream unless the hooks fit the installed Nova.
+
+    This imports Nova's API, which monkey-patches a process that hasn't disabled that.
+    """
+    upstream.check({**_HOOKS, **_HOOKS_ON_IMPORT})
 
 
 # With notification_format = both, Nova builds the loader twice.
 @functools.cache
 def install() -> None:
     upstream.wrap(_HOOKS)
-    upstream.wrap_on_import(upstream.DISPATCH, proxies.restore_status)
+    for target, wrapper in _HOOKS_ON_IMPORT.items():
+        upstream.wrap_on_import(target, wrapper)

@@ -1,84 +1,137 @@
-"""Refuse Nova's own network calls on a locked server.
+"""Guard the network calls that a user asks Nova to make.
 
-They carry Nova's service token, so Neutron lets them through.
+They would carry Nova's service token, so Neutron would let them through. A call
+on a locked server is refused here. A call on a floating IP or a security group
+goes to Neutron without that token, and Neutron judges it as it would the user's.
 """
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any
+import contextvars
+import json
+from typing import Any, NoReturn
 
 from oslo_log import log
 
-from nova_port_lock.compute import connection, exceptions, upstream
+from nova_port_lock import api, causal
+from nova_port_lock.compute import connection, exceptions, servers, upstream
+from nova_port_lock.network import relay
 from nova_port_lock.network.errors import NeutronError
-from nova_port_lock.patching import Call, Wrapper
+from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
 
+# The type and id of the resource that the running call changes for a user.
+_relayed: contextvars.ContextVar[tuple[str, str] | None] = contextvars.ContextVar(
+    "relayed", default=None
+)
 
-@contextlib.contextmanager
-def _asking_neutron() -> Iterator[None]:
+
+def _way_out(context: Any, lock: api.Lock) -> str:
+    if lock.locked_by == "admin" and not context.is_admin:
+        return "An admin locked it, so ask an admin to unlock it."
+    return f"Unlock it first: openstack server unlock {lock.device_id}"
+
+
+def _check_server(call: Call) -> None:
+    context, server_id = call["context"], call["instance"].uuid
     try:
-        yield
-    except NeutronError as error:
+        # Not instance.locked, which Nova may have read from a node that lags.
+        lock = servers.read(context, [server_id], hidden_too=True).get(server_id)
+        if lock is None or not connection.neutron(context).has_extension():
+            return
+    except (NeutronError, causal.NodeBehind) as error:
         LOG.warning("Could not check for a port lock: %s", error)
         raise exceptions.NeutronDidNotConfirm(
-            "Nothing was changed: Neutron could not be asked about port locks. Try again later."
+            "Nothing was changed: the server's port lock could not be checked. Try again later."
         ) from error
+    refusal = exceptions.ServerLocked(
+        f"Server {server_id} is locked, and so is its network. {_way_out(context, lock)}"
+    )
+    refusal.facts = {"server": server_id, "resource_type": "server", "resource": server_id}
+    raise refusal
 
 
-def _check_server(context: Any, instance: Any) -> None:
-    if instance is None or not instance.locked:
-        return
-    with _asking_neutron():
-        if connection.neutron(context).has_extension():
-            raise exceptions.ServerLocked(
-                f"Server {instance.uuid} is locked, and so is its network. "
-                f"Unlock it first: openstack server unlock {instance.uuid}"
-            )
+def _on_server(call: Call) -> Any:
+    _check_server(call)
+    return call.proceed()
 
 
-def _check_floating_ip(context: Any, address: str) -> None:
-    """The address may point to another server than the one named, or to a subport."""
-    with _asking_neutron():
-        neutron = connection.neutron(context)
-        project_id = None if context.is_admin else context.project_id
-        if neutron.has_extension() and (port := neutron.locked_port_behind(address, project_id)):
-            raise exceptions.ServerLocked(
-                f"Floating IP {address} points to port {port}, which belongs to a locked "
-                "server. Unlock it first: openstack server unlock SERVER"
-            )
-
-
-def _guard(floating_address: Callable[[Call], str] | None = None) -> Wrapper:
-    def guard(call: Call) -> Any:
-        _check_server(call["context"], call["instance"])
-        if floating_address:
-            _check_floating_ip(call["context"], floating_address(call))
+def _relay(call: Call, resource_type: str, resource: object) -> Any:
+    token = _relayed.set((resource_type, str(resource)))
+    try:
         return call.proceed()
+    finally:
+        _relayed.reset(token)
 
-    return guard
+
+def _add_floating_ip(call: Call) -> Any:
+    """The address may be taken from another server than the one named."""
+    _check_server(call)
+    return _relay(call, "floatingip", call["floating_address"])
+
+
+def _get_client(call: Call) -> Any:
+    client, context, relayed = call.proceed(), call["context"], _relayed.get()
+    if relayed is None or call["admin"] or not context.auth_token:
+        return client
+
+    def refuse(kind: str, message: str) -> NoReturn:
+        refusal = exceptions.ServerLocked(message)
+        refusal.facts = {"type": kind, "resource_type": relayed[0], "resource": relayed[1]}
+        raise refusal
+
+    relay.as_user(client.base_client, context.get_auth_plugin(), refuse)
+    return client
+
+
+def _log_refusal(call: Call, refusal: exceptions.ServerLocked) -> None:
+    request = call["request"]
+    context = request.environ["nova.context"]
+    record = {
+        "action": call["method"].__name__.lstrip("_"),
+        "port": None,
+        "server": None,
+        "server_checked": True,
+        "user": context.user_id,
+        "project": context.project_id,
+        "user_agent": request.user_agent,
+        "request_id": context.request_id,
+        "denied_by_policy": False,
+        "type": api.PORT_LOCKED,
+        **refusal.facts,
+    }
+    LOG.info("%s %s", api.REFUSAL_LINE, json.dumps(record))
 
 
 def restore_status(call: Call) -> Any:
-    """addFloatingIp rewrites every error as a 400. Give ours their own status back."""
+    """Log our refusals, and give our errors their status back: some calls make any a 400."""
     try:
         return call.proceed()
     except Exception as error:
-        ours = error.__context__
-        if isinstance(ours, (exceptions.ServerLocked, exceptions.NeutronDidNotConfirm)):
-            raise ours from None
-        raise
+        ours = error if isinstance(error, exceptions.ServerLocked) else error.__context__
+        if not isinstance(ours, (exceptions.ServerLocked, exceptions.NeutronDidNotConfirm)):
+            raise
+    # Outside the handler, or oslo.log would append the exception to the line.
+    if isinstance(ours, exceptions.ServerLocked):
+        _log_refusal(call, ours)
+    raise ours
 
 
-HOOKS = {
-    upstream.ADD_GROUP: _guard(),
-    upstream.REMOVE_GROUP: _guard(),
-    upstream.ADD_FIXED_IP: _guard(),
-    upstream.REMOVE_FIXED_IP: _guard(),
-    upstream.REMOVE_FLOATING_IP: _guard(),
-    upstream.ADD_FLOATING_IP: _guard(lambda call: call["floating_address"]),
-    upstream.DELETE_FLOATING_IP: _guard(lambda call: call["floating_ip"]["floating_ip_address"]),
+HOOKS: dict[Target, Wrapper] = {
+    upstream.GET_CLIENT: _get_client,
+    upstream.ADD_GROUP: _on_server,
+    upstream.REMOVE_GROUP: _on_server,
+    upstream.ADD_FIXED_IP: _on_server,
+    upstream.REMOVE_FIXED_IP: _on_server,
+    upstream.ADD_FLOATING_IP: _add_floating_ip,
+    upstream.REMOVE_FLOATING_IP: lambda call: _relay(call, "floatingip", call["address"]),
+    upstream.DELETE_FLOATING_IP: lambda call: _relay(call, "floatingip", call["floating_ip"]["id"]),
+    upstream.DELETE_GROUP: lambda call: _relay(
+        call, "security_group", call["security_group"]["id"]
+    ),
+    upstream.DELETE_RULES: lambda call: _relay(
+        call, "security_group", call["security_group"]["id"]
+    ),
 }
+HOOKS_ON_IMPORT = {upstream.DISPATCH: restore_status}

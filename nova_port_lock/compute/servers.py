@@ -8,11 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from nova_port_lock import api
-from nova_port_lock.compute import upstream
+from nova_port_lock.compute import database
 from nova_port_lock.compute.converge import States
 
-_server = upstream.instances.c
-_metadata = upstream.system_metadata.c
+_server = database.instances.c
+_metadata = database.system_metadata.c
 
 _STATE = (
     sa.select(
@@ -24,10 +24,10 @@ _STATE = (
         _server.deleted,
     )
     .outerjoin_from(
-        upstream.instances,
-        upstream.system_metadata,
+        database.instances,
+        database.system_metadata,
         (_metadata.instance_uuid == _server.uuid)
-        & (_metadata.key == upstream.REASON_KEY)
+        & (_metadata.key == database.REASON_KEY)
         & (_metadata.deleted == 0),
     )
     # Two locks at once can each leave a reason. The newest wins, as in Nova.
@@ -44,7 +44,7 @@ def _lock(uuid: str, project_id: str, locked_by: str | None, reason: str | None)
 
 
 def _states(context: Any, query: sa.Executable, **parameters: object) -> States:
-    with upstream.cell_connection(context) as connection:
+    with database.cell_connection(context) as connection:
         rows = connection.execute(query, parameters).all()
     # A soft-deleted server has deleted = 0, and keeps its ports and its lock.
     return {
@@ -57,7 +57,7 @@ def state_of(instance: Any) -> api.Lock | None:
     """The state in an Instance object that Nova has just loaded or saved."""
     if not instance.locked:
         return None
-    reason = instance.system_metadata.get(upstream.REASON_KEY)
+    reason = instance.system_metadata.get(database.REASON_KEY)
     return _lock(instance.uuid, instance.project_id, instance.locked_by, reason)
 
 
@@ -68,7 +68,7 @@ def read(context: Any, ids: Collection[str], hidden_too: bool = False) -> States
 
 def id_range(context: Any) -> range:
     """Holds the row id of every server in the cell."""
-    with upstream.cell_connection(context) as connection:
+    with database.cell_connection(context) as connection:
         low, high = connection.execute(
             sa.select(sa.func.min(_server.id), sa.func.max(_server.id))
         ).one()

@@ -1,25 +1,25 @@
-"""Everything that we rely on in Nova and that Nova doesn't promise to keep."""
+"""The functions of Nova's that we wrap, none of which Nova promises to keep."""
 
-from __future__ import annotations
-
-import contextlib
-import pkgutil
 from collections.abc import Mapping
-from typing import Any
 
-import sqlalchemy as sa
 import wrapt
-from nova import config as nova_config
-from nova import context as nova_context
-from nova.db.api import api as api_db
-from nova.db.api import models as api_models
-from nova.db.main import api as main_db
-from nova.db.main import models
-from nova.objects import cell_mapping
 
-from nova_port_lock.patching import Target, UnsupportedUpstream, Wrapper
+# Release 1.0 had these here.
+from nova_port_lock.compute.database import (  # noqa: F401
+    REASON_KEY,
+    admin_context,
+    api_connection,
+    build_requests,
+    cell_connection,
+    cell_mappings,
+    instance_mappings,
+    instances,
+    system_metadata,
+)
+from nova_port_lock.compute.startup import configure_databases, parse_config  # noqa: F401
+from nova_port_lock.patching import Target, Wrapper, resolve
 
-SUPPORTED_MAJOR_VERSIONS = range(31, 35)
+SUPPORTED_MAJOR_VERSIONS = range(29, 35)
 
 _COMPUTE = "nova.compute.api:API"
 _NETWORK = "nova.network.neutron:API"
@@ -30,10 +30,14 @@ UNLOCK = Target(_COMPUTE, "unlock", "self, context, instance")
 DESTROY = Target("nova.objects.instance:Instance", "destroy", "self, hard_delete")
 DELETE_PORTS = Target(_NETWORK, "_delete_ports", "self, neutron, instance, ports, raise_if_fail")
 
+# Network calls that a user asks Nova for.
+GET_CLIENT = Target("nova.network.neutron", "get_client", "context, admin")
 ADD_FIXED_IP = Target(_COMPUTE, "add_fixed_ip", "self, context, instance, network_id")
 REMOVE_FIXED_IP = Target(_COMPUTE, "remove_fixed_ip", "self, context, instance, address")
 ADD_GROUP = Target(_GROUPS, "add_to_instance", "context, instance, security_group_name")
 REMOVE_GROUP = Target(_GROUPS, "remove_from_instance", "context, instance, security_group_name")
+DELETE_GROUP = Target(_GROUPS, "destroy", "context, security_group")
+DELETE_RULES = Target(_GROUPS, "remove_rules", "context, security_group, rule_ids")
 ADD_FLOATING_IP = Target(
     _NETWORK,
     "associate_floating_ip",
@@ -45,82 +49,59 @@ REMOVE_FLOATING_IP = Target(
 DELETE_FLOATING_IP = Target(
     _NETWORK, "disassociate_and_release_floating_ip", "self, context, instance, floating_ip"
 )
+
+# Writes to a port whose id Nova remembers from a request or from its cache.
+ALLOCATE = Target(
+    _NETWORK,
+    "_update_ports_for_instance",
+    "self, context, instance, neutron, admin_client, requests_and_created_ports, nets, "
+    "bind_host_id, requested_ports_dict, network_arqs",
+)
+CLAIM_PORT = Target(_NETWORK, "_update_port", "self, port_client, instance, port_id, port_req_body")
+DEALLOCATE = Target(_NETWORK, "deallocate_for_instance", "self, context, instance, kwargs")
+DETACH = Target(_NETWORK, "deallocate_port_for_instance", "self, context, instance, port_id")
+UNBIND = Target(_NETWORK, "_unbind_ports", "self, context, ports, neutron, port_client, detach")
+BIND = Target(
+    _NETWORK, "bind_ports_to_host", "self, context, instance, host, vnic_types, port_profiles"
+)
+ACTIVATE = Target(_NETWORK, "migrate_instance_start", "self, context, instance, migration")
+DELETE_BINDING = Target(_NETWORK, "delete_port_binding", "self, context, port_id, host")
+SET_VNIC_INDEX = Target(
+    _NETWORK, "update_instance_vnic_index", "self, context, instance, vif, index"
+)
+
+# In modules that not every process imports. See wrap_on_import.
+SERVICE_STARTS = Target("nova.service", "setup_profiler", "binary, host")
 DISPATCH = Target(
     "nova.api.openstack.wsgi:Resource", "dispatch", "self, method, request, action_args"
 )
-
-
-def _owner(target: Target) -> object:
-    try:
-        return pkgutil.resolve_name(target.owner)
-    except (ImportError, AttributeError) as error:
-        raise UnsupportedUpstream(f"{target.owner} is missing ({error})") from error
+OFFLOAD = Target(
+    "nova.compute.manager:ComputeManager",
+    "_shelve_offload_instance",
+    "self, context, instance, clean_shutdown, bdms, accel_uuids",
+)
+UNDO_CROSS_CELL_BINDINGS = Target(
+    "nova.conductor.tasks.cross_cell_migrate:PrepResizeAtDestTask", "rollback", "self, ex"
+)
 
 
 def check(targets: Mapping[Target, Wrapper]) -> None:
     for target in targets:
-        target.check(_owner(target))
+        target.check(resolve(target.owner))
 
 
 def wrap(targets: Mapping[Target, Wrapper]) -> None:
     """Wrap all of the targets, or none."""
     check(targets)
     for target, wrapper in targets.items():
-        target.wrap(_owner(target), wrapper)
+        target.wrap(resolve(target.owner), wrapper)
 
 
 def wrap_on_import(target: Target, wrapper: Wrapper) -> None:
-    """For nova.api.openstack, which we must not import: that monkey-patches the process."""
+    """For a module that we must not import: nova.api.openstack monkey-patches the process."""
     module_name, _, class_name = target.owner.partition(":")
 
     def hook(module: object) -> None:
-        target.wrap(getattr(module, class_name, None), wrapper)
+        target.wrap(getattr(module, class_name, None) if class_name else module, wrapper)
 
     wrapt.register_post_import_hook(hook, module_name)
-
-
-def _table(module: object, model: str, columns: str) -> sa.Table:
-    table: Any = getattr(getattr(module, model, None), "__table__", None)
-    if table is None or not set(columns.split()) <= set(table.c.keys()):
-        raise UnsupportedUpstream(f"Nova's {model} model lacks one of: {columns}")
-    assert isinstance(table, sa.Table)
-    return table
-
-
-# Read as plain rows: building Nova's objects would double the time of a backfill.
-instances = _table(models, "Instance", "id uuid project_id locked locked_by hidden deleted")
-system_metadata = _table(models, "InstanceSystemMetadata", "id instance_uuid key value deleted")
-instance_mappings = _table(api_models, "InstanceMapping", "instance_uuid cell_id queued_for_delete")
-build_requests = _table(api_models, "BuildRequest", "instance_uuid")
-REASON_KEY = "locked_reason"
-
-
-def cell_connection(context: Any) -> contextlib.AbstractContextManager[sa.Connection]:
-    """A new read transaction in the cell that the context targets."""
-    manager = main_db.get_context_manager(context)
-    return manager.reader.connection.using(context)  # type: ignore[no-any-return]
-
-
-def api_connection() -> contextlib.AbstractContextManager[sa.Connection]:
-    return api_db.context_manager.reader.connection.using(admin_context())  # type: ignore[no-any-return]
-
-
-def admin_context(cell: Any = None) -> Any:
-    """A context for the API database, or for a CellMapping's."""
-    context = nova_context.get_admin_context()
-    nova_context.set_target_cell(context, cell)
-    return context
-
-
-def cell_mappings() -> list[Any]:
-    return list(cell_mapping.CellMappingList.get_all(admin_context()))
-
-
-def parse_config(argv: list[str]) -> None:
-    # No RPC, and so no notification drivers: a command must not load the hooks.
-    nova_config.parse_args(argv, configure_db=False, init_rpc=False)
-
-
-def configure_databases(conf: Any) -> None:
-    main_db.configure(conf)
-    api_db.configure(conf)

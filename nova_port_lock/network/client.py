@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from keystoneauth1 import exceptions as ksa
@@ -22,6 +22,22 @@ _PAGE = 1000
 _IDS_PER_URL = 100
 # During a rolling restart, only some of Neutron's workers have the extension.
 _RETRIES_ON_404 = 5
+_MAX_PAUSE = 60
+# device_id stays: Nova finds the port by it if the delete has to be repeated.
+_UNBOUND = {"binding:host_id": None, "device_owner": ""}
+
+
+def _pages(
+    get: Callable[..., Any], collection: str, params: Mapping[str, object], key: str = "id"
+) -> Iterator[dict[str, Any]]:
+    while True:
+        page = get(params=params)
+        rows = page[collection]
+        yield from rows
+        links = page.get(f"{collection}_links", [])
+        if not rows or not any(link["rel"] == "next" for link in links):
+            return
+        params = {**params, "marker": rows[-1][key]}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +47,8 @@ class Neutron:
     _client: client.Client
     _request_id: str | None = None
     _deadline: float | None = None
+    # How often a failed connection is tried again: Nova's [neutron] http_retries.
+    _retries: int = 1
 
     @classmethod
     def from_conf(cls, conf: cfg.ConfigOpts) -> Neutron:
@@ -47,17 +65,34 @@ class Neutron:
                 interface=where.interface,
                 region_name=where.region_name,
                 endpoint_override=where.endpoint_override,
-            )
+            ),
+            _retries=getattr(conf[GROUP], "http_retries", 1),
         )
 
     def for_request(self, request_id: str, timeout: float | None = None) -> Neutron:
         """A view whose calls carry that global request id, and share `timeout` seconds."""
         deadline = None if timeout is None else time.monotonic() + timeout
-        return Neutron(self._client, request_id, deadline)
+        return dataclasses.replace(self, _request_id=request_id, _deadline=deadline)
 
     def has_extension(self) -> bool:
         extensions = self._call("GET", "/extensions")["extensions"]
         return any(extension["alias"] == api.ALIAS for extension in extensions)
+
+    def settings(self) -> dict[str, str] | None:
+        """Neutron's version and modes. None from release 1.0, which doesn't tell them."""
+        try:
+            return dict(self._call("GET", api.SETTINGS_PATH)[api.SETTINGS])
+        except errors.NeutronError as error:
+            if error.status != 404:
+                raise
+        if not self.has_extension():
+            raise errors.ExtensionMissing()
+        return None
+
+    def problem_with_nova_account(self) -> str | None:
+        """Why Neutron couldn't check with Nova that a port is in use, if it couldn't."""
+        answer = self._call("GET", f"{api.SETTINGS_PATH}/nova-account")
+        return answer["nova_account"]["problem"]  # type: ignore[no-any-return]
 
     def lock(self, locks: Sequence[api.Lock]) -> None:
         """Create or update locks. Each gets a new revision."""
@@ -87,13 +122,42 @@ class Neutron:
             for row in self._list(id=ids[start : start + _IDS_PER_URL])
         }
 
+    def locked_ports(self, **any_of: Sequence[str]) -> list[dict[str, str]]:
+        """The id and device_id of the locked ports that match one filter, such as id=[...]."""
+        ((name, values),) = any_of.items()
+        query = {api.LOCKED: True, "fields": ["id", "device_id", api.LOCKED]}
+        get = functools.partial(self._call, "GET", "/ports")
+        try:
+            return [
+                port
+                for start in range(0, len(values), _IDS_PER_URL)
+                for port in _pages(get, "ports", {**query, name: values[start:][:_IDS_PER_URL]})
+                # Without the extension and without filter validation, any port matches.
+                if port.get(api.LOCKED)
+            ]
+        except errors.NeutronError as error:
+            # To a Neutron without the extension, `locked` is an unknown filter.
+            if error.status != 400:
+                raise
+            raise errors.ExtensionMissing() from error
+
+    def attachment(self, port_id: str) -> dict[str, Any]:
+        """What unbind() clears, and `locked` if Neutron has the extension."""
+        fields = {"fields": [*_UNBOUND, api.LOCKED]}
+        return dict(self._call("GET", f"/ports/{port_id}", params=fields)["port"])
+
     def unbind(self, port_id: str) -> None:
-        # device_id stays: Nova finds the port by it if the delete has to be repeated.
-        body = {"port": {"binding:host_id": None, "device_owner": ""}}
+        self._call("PUT", f"/ports/{port_id}", body={"port": _UNBOUND})
+
+    def rebind(self, port_id: str, attachment: Mapping[str, Any]) -> None:
+        body = {"port": {name: attachment[name] for name in _UNBOUND}}
         self._call("PUT", f"/ports/{port_id}", body=body)
 
     def locked_port_behind(self, floating_address: str, project_id: str | None) -> str | None:
-        """The locked port that a floating IP points to, if any. None searches all projects."""
+        """The locked port that a floating IP points to, if any. None searches all projects.
+
+        No guard may rely on this: an account that isn't admin lists no floating IPs.
+        """
         query = {"floating_ip_address": floating_address, "fields": "port_id"}
         if project_id is not None:
             query["project_id"] = project_id
@@ -106,14 +170,8 @@ class Neutron:
         return None
 
     def _list(self, **params: object) -> Iterator[dict[str, Any]]:
-        while True:
-            page = self._call_extension("GET", params=params)
-            rows = page[api.COLLECTION]
-            yield from rows
-            links = page.get(f"{api.COLLECTION}_links", [])
-            if not rows or not any(link["rel"] == "next" for link in links):
-                return
-            params["marker"] = rows[-1]["device_id"]
+        get = functools.partial(self._call_extension, "GET")
+        return _pages(get, api.COLLECTION, params, key="device_id")
 
     def _call_extension(self, method: str, **options: Any) -> Any:
         # Nothing is cached, so the extension may come and go while we run.
@@ -131,12 +189,21 @@ class Neutron:
 
     def _call(self, method: str, path: str, **options: Any) -> Any:
         def send() -> Any:
-            headers = {"X-OpenStack-Request-ID": self._request_id} if self._request_id else {}
+            headers = {api.COMPLETE_HEADER: "true"}
+            if self._request_id:
+                headers["X-OpenStack-Request-ID"] = self._request_id
             return self._client.do_request(method, path, headers=headers, **options)
 
+        # Not keystoneauth's retries, whose pauses would outlast the deadline.
+        # Every call here is safe to repeat.
         with errors.translated(GROUP), session.until(self._deadline):
-            try:
-                return send()
-            except ksa.ConnectFailure:
-                # Often a pooled connection that closed. Every call here is safe to repeat.
-                return send()
+            for attempt in range(self._retries):
+                try:
+                    return send()
+                except ksa.RetriableConnectionFailure:
+                    # No pause at first: often a pooled connection had merely closed.
+                    pause = min(0.5 * (2**attempt - 1), _MAX_PAUSE)
+                    if self._deadline is not None and time.monotonic() + pause >= self._deadline:
+                        raise
+                    time.sleep(pause)
+            return send()

@@ -9,6 +9,7 @@ from oslo_log import log
 
 from nova_port_lock import api
 from nova_port_lock.neutron import rules
+from nova_port_lock.options import RoleNames
 
 LOG = log.getLogger(__name__)
 
@@ -23,8 +24,9 @@ OPTIONS = [
         help="The attributes that users may still change on a locked port. "
         "Tags are always free. device_id and device_owner can't be listed.",
     ),
-    cfg.ListOpt(
+    cfg.Opt(
         "service_roles",
+        type=RoleNames(),
         default=[api.SERVICE_ROLE],
         mutable=True,
         help="A request passes every guard if its token or its service token holds "
@@ -67,13 +69,6 @@ def _read(conf: cfg.ConfigOpts) -> rules.Settings:
             "Remove device_id and device_owner from [port_lock] writable_attributes: "
             "changing either would lift the lock."
         )
-    if any(" #" in role for role in settings.service_roles):
-        raise ValueError(
-            "Move the comment after [port_lock] service_roles to a line of its own: "
-            "it would be read as part of a role's name, and Nova would be refused."
-        )
-    if not settings.service_roles:
-        raise ValueError("[port_lock] service_roles is empty, so Nova itself would be refused.")
     return settings
 
 
@@ -91,7 +86,10 @@ class LiveSettings:
         except ValueError as error:
             LOG.error("Keeping the previous [port_lock] settings: %s", error)
         else:
-            LOG.info("Reloaded [port_lock]: in_use_protection is %s.", self.current.mode.value)
+            LOG.info("Reloaded [port_lock]: %s", self.describe_modes())
+
+    def describe_modes(self) -> str:
+        return ", ".join(f"{name} = {mode}" for name, mode in self.current.modes.items())
 
     def report_unknown_attributes(self, port_attributes: Collection[str]) -> None:
         # Only a warning: the name may belong to an extension that is off for now.

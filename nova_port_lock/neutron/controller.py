@@ -6,12 +6,12 @@ from typing import Any
 import pecan
 
 from nova_port_lock import api
-from nova_port_lock.neutron import exceptions, upstream
+from nova_port_lock.neutron import database, exceptions, upstream
 
-# UTF-8 has no lone surrogates, and a project's column has three bytes a character.
+# A reason is stored as UTF-8 bytes, so it may hold anything but a lone surrogate.
 _UNSTORABLE = {
     "reason": re.compile(r"[\ud800-\udfff]"),
-    "project_id": re.compile(r"[\ud800-\udfff\U00010000-\U0010ffff]"),
+    "project_id": database.UNSTORABLE,
 }
 
 

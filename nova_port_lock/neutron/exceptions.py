@@ -8,6 +8,10 @@ class PortLocked(exceptions.Conflict):
     message = "%(text)s"
 
 
+class PathLocked(exceptions.Conflict):
+    message = "%(text)s"
+
+
 class PortInUseByServer(exceptions.Conflict):
     message = "%(text)s"
 
@@ -27,3 +31,17 @@ class PortLockNeedsServiceRole(exceptions.NotAuthorized):
 
 class InvalidPortLock(exceptions.BadRequest):
     message = "Invalid port lock request: %(cause)s."
+
+
+class PortLockUnavailable(exceptions.ServiceUnavailable):
+    message = (
+        "Nothing was changed: port locks can't be checked, because this Neutron's "
+        "database node is behind its cluster. Try again later."
+    )
+
+
+class PortLockListIncomplete(exceptions.NotAuthorized):
+    message = (
+        "This account can't list the %(collection)s of all projects. Give it the service role, "
+        "or add its role to the rule service_api in Neutron's policy."
+    )

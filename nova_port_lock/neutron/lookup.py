@@ -1,7 +1,4 @@
-"""The guards' queries: one indexed statement each.
-
-They read across projects, since whoever may delete a port need not own its lock.
-"""
+"""Find a port and its lock: one indexed statement each."""
 
 from __future__ import annotations
 
@@ -10,9 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 from neutron_lib import constants
-from neutron_lib.db import api as db_api
 
-from nova_port_lock.neutron import rules, upstream
+from nova_port_lock.neutron import database, rules, upstream
 from nova_port_lock.neutron.model import LOCKED_SERVER, locks, ports, trunks
 
 _floating_ips = upstream.FloatingIP.__table__
@@ -51,29 +47,23 @@ _LOCKED_ON_SUBNET = (
 )
 
 
-@db_api.retry_if_session_inactive()
-@db_api.CONTEXT_READER
-def _first(context: Any, query: sa.Executable, **parameters: object) -> Any:
-    return context.session.connection().execute(query, parameters).first()
-
-
 def _port(row: Any) -> rules.Port | None:
     return rules.Port(*row) if row else None
 
 
 def port(context: Any, port_id: str, next_device_id: str | None = None) -> rules.Port | None:
-    return _port(_first(context, _BY_ID, id=port_id, next=next_device_id))
+    return _port(database.first(context, _BY_ID, id=port_id, next=next_device_id))
 
 
 def parent_of_trunk(context: Any, trunk_id: str) -> rules.Port | None:
-    return _port(_first(context, _BY_TRUNK, id=trunk_id))
+    return _port(database.first(context, _BY_TRUNK, id=trunk_id))
 
 
 def target_of_floating_ip(
     context: Any, floating_ip_id: str
 ) -> tuple[rules.Port, dict[str, str]] | None:
     """The port that a floating IP points to, and the attributes that make it so."""
-    row = _first(context, _BY_FLOATING_IP, id=floating_ip_id)
+    row = database.first(context, _BY_FLOATING_IP, id=floating_ip_id)
     if row is None:
         return None
     *target, address, router_id = row
@@ -83,17 +73,21 @@ def target_of_floating_ip(
 
 def locked_port_on_automatic_subnet(context: Any, subnet_id: str) -> rules.Port | None:
     """Neutron itself refuses to delete any other kind of subnet that is in use."""
-    return _port(_first(context, _LOCKED_ON_SUBNET, id=subnet_id))
+    return _port(database.first(context, _LOCKED_ON_SUBNET, id=subnet_id))
 
 
 def locked_server_among(context: Any, servers: Collection[tuple[str, str]]) -> str | None:
     """One of these (server, project) pairs that is locked."""
-    matches = [(locks.c.id == id_) & (locks.c.project_id == project) for id_, project in servers]
-    row = _first(context, sa.select(locks.c.id).where(sa.or_(*matches)).limit(1))
+    matches = [
+        (locks.c.id == database.comparable(id_))
+        & (locks.c.project_id == database.comparable(project))
+        for id_, project in servers
+    ]
+    row = database.first(context, sa.select(locks.c.id).where(sa.or_(*matches)).limit(1))
     return row.id if row else None
 
 
 def project_and_reason(context: Any, server_id: str) -> tuple[str | None, str | None]:
     query = sa.select(locks.c.project_id, locks.c.reason).where(locks.c.id == server_id)
-    row = _first(context, query)
+    row = database.first(context, query)
     return (row.project_id, row.reason) if row else (None, None)

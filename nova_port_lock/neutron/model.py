@@ -53,12 +53,18 @@ trunks = upstream.Trunk.__table__
 subports = upstream.SubPort.__table__
 
 
+def has_compute_owner(port: Any) -> sa.ColumnElement[bool]:
+    """rules.is_compute_owner, in SQL. By bytes: to MySQL's LIKE, an accent makes no difference."""
+    start = sa.func.substr(port.c.device_owner, 1, len(rules.COMPUTE_PREFIX))
+    return sa.func.hex(sa.func.lower(start)) == rules.COMPUTE_PREFIX.encode().hex().upper()
+
+
 def _covers(lock: Any, port: Any) -> sa.ColumnElement[bool]:
     """The definition of a locked port."""
     return sa.and_(
         lock.c.id == port.c.device_id,
         lock.c.project_id == port.c.project_id,
-        port.c.device_owner.like(f"{rules.COMPUTE_PREFIX}%"),
+        has_compute_owner(port),
     )
 
 
@@ -104,6 +110,7 @@ upstream.SubPort.locked_server = orm.column_property(
 
 def is_locked(port: Any) -> bool:
     """Whether a loaded Port model is locked."""
+    # The owner is checked again, as it may have changed since the join was loaded.
     if rules.is_compute_owner(port.device_owner or "") and port.port_lock is not None:
         return True
     return port.sub_port is not None and port.sub_port.locked_server is not None

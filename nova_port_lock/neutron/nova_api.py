@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import uuid
 from typing import Any
 
 from keystoneauth1 import adapter, exceptions, loading
@@ -22,6 +23,9 @@ class _CannotTell(Exception):
     pass
 
 
+_FAILURES = (_CannotTell, exceptions.ClientException, OSError, ValueError)
+
+
 @functools.cache
 def _nova() -> adapter.Adapter:
     conf = cfg.CONF
@@ -39,14 +43,14 @@ def _nova() -> adapter.Adapter:
     )
 
 
-def _ask(context: Any, port: rules.Port) -> bool:
+def _ask(context: Any, server_id: str) -> bool:
     if db_api.is_session_active(context.session):
         raise _CannotTell("the request is inside a database transaction")
     nova: Any = _nova()
     # Not the server itself: to show that, Nova calls Neutron, whose workers
     # might all be waiting here.
     response = nova.get(
-        f"/servers/{port.device_id}/metadata", raise_exc=False, global_request_id=context.global_id
+        f"/servers/{server_id}/metadata", raise_exc=False, global_request_id=context.global_id
     )
     if response.status_code == 200:
         return True
@@ -61,7 +65,16 @@ def _ask(context: Any, port: rules.Port) -> bool:
 def has_server(context: Any, port: rules.Port) -> bool | None:
     """None if Nova can't tell us."""
     try:
-        return _ask(context, port)
-    except (_CannotTell, exceptions.ClientException, OSError, ValueError) as error:
+        return _ask(context, port.device_id)
+    except _FAILURES as error:
         LOG.warning("Could not check server %s of port %s: %s", port.device_id, port.id, error)
         return None
+
+
+def problem_with_account(context: Any) -> str | None:
+    """Why has_server couldn't tell that a server is gone, or None if it could."""
+    try:
+        _ask(context, str(uuid.uuid4()))
+    except _FAILURES as error:
+        return str(error)
+    return None

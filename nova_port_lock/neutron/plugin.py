@@ -14,14 +14,28 @@ from oslo_config import cfg
 from oslo_log import log
 from sqlalchemy import orm
 
-from nova_port_lock import api
-from nova_port_lock.neutron import conf, exceptions, extensions, model, store, upstream
+from nova_port_lock import __version__, api
+from nova_port_lock.neutron import conf, database, exceptions, extensions, model, store, upstream
 from nova_port_lock.neutron.guards import gate, installation
 from nova_port_lock.patching import UnsupportedUpstream
 
 LOG = log.getLogger(__name__)
 
 _Body = dict[str, Any]
+
+
+def _require_complete_list(collection: str, table: Any) -> None:
+    """Nova would take a list that policy has emptied for "nothing is locked"."""
+    if not upstream.request_header(api.COMPLETE_HEADER):
+        return
+    context = upstream.callers_context(None)
+    foreign = {"project_id": "any other", "tenant_id": "any other", "network:tenant_id": ""}
+    foreign["network:project_id"] = ""
+    rule = f"get_{collection.removesuffix('s')}"
+    if db_utils.model_query_scope_is_project(context, table) or not upstream.check_policy(
+        context, rule, foreign, pluralized=collection
+    ):
+        raise exceptions.PortLockListIncomplete(collection=collection)
 
 
 # Neutron holds these two by weak reference, so they live in the module.
@@ -33,6 +47,9 @@ def _filter_by_locked(query: Any, filters: Mapping[str, Any]) -> Any:
     wanted = set(filters.get(api.LOCKED, ()))
     if len(wanted) != 1:
         return query
+    # Nova and the sync decide on this answer.
+    database.connection(query.session)
+    _require_complete_list("ports", upstream.Port)
     server = model.LOCKED_SERVER
     return query.filter(server.is_not(None) if True in wanted else server.is_(None))
 
@@ -49,7 +66,7 @@ class PortLockPlugin(base.ServicePluginBase):
     def __init__(self) -> None:
         super().__init__()
         try:
-            self._settings = conf.LiveSettings(cfg.CONF)
+            self.settings = conf.LiveSettings(cfg.CONF)
         except ValueError as error:
             raise SystemExit(f"nova-port-lock: {error}") from error
         if not store.exists(neutron_context.get_admin_context()):
@@ -73,20 +90,24 @@ class PortLockPlugin(base.ServicePluginBase):
         if self._guarding:
             return
         try:
-            installation.install(self._settings)
+            upstream.check_controllers()
+            installation.install(self.settings)
         except UnsupportedUpstream as error:
             raise SystemExit(f"nova-port-lock: {error}") from error
         self._guarding = True
         # Now, so that a join that doesn't fit this Neutron fails no request later.
         orm.configure_mappers()
-        self._settings.report_unknown_attributes(attributes.RESOURCES["ports"])
+        self.settings.report_unknown_attributes(attributes.RESOURCES["ports"])
+        LOG.info(
+            "nova-port-lock %s: guards loaded, %s", __version__, self.settings.describe_modes()
+        )
 
     def create_port_lock(self, context: Any, port_lock: _Body) -> _Body:
         return self.create_port_lock_bulk(context, {api.COLLECTION: [port_lock]})[0]
 
     def create_port_lock_bulk(self, context: Any, port_locks: _Body) -> list[_Body]:
         # Whatever the policy says: a Nova that can't pass a lock would shut itself out.
-        if not gate.is_service(context, self._settings.current):
+        if not gate.is_service(context, self.settings.current):
             raise exceptions.PortLockNeedsServiceRole()
         wanted = [api.Lock.from_body(item[api.RESOURCE]) for item in port_locks[api.COLLECTION]]
         stored = store.put(context, wanted)
@@ -105,13 +126,14 @@ class PortLockPlugin(base.ServicePluginBase):
         marker: str | None = None,
         page_reverse: bool = False,
     ) -> list[_Body]:
+        _require_complete_list(api.COLLECTION, model.PortLock)
         found = store.search(context, filters, sorts, limit, marker, page_reverse)
         return [db_utils.resource_fields(lock, fields) for lock in found]
 
     def delete_port_lock(self, context: Any, id: str, revision: str | None = None) -> None:
         store.delete(context, id, revision)
         # Nova and the sync always name a revision; a person with Nova's account wouldn't.
-        if revision is None or not gate.is_service(context, self._settings.current):
+        if revision is None or not gate.is_service(context, self.settings.current):
             LOG.warning(
                 "Break-glass: user %s of project %s deleted the port lock of server %s. "
                 "Its ports are unprotected until the next lock or sync.",

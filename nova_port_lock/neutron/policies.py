@@ -5,6 +5,8 @@ from oslo_policy import policy
 from nova_port_lock import api
 
 GET = "get_port_lock"
+GET_SETTINGS = "get_port_lock_settings"
+CHECK_NOVA_ACCOUNT = "check_port_lock_nova_account"
 _ITEM = api.PATH + "/{id}"
 
 
@@ -30,6 +32,20 @@ def list_rules() -> list[policy.DocumentedRuleDefault]:
             check_str="rule:admin_only or rule:service_api",
             description="Release a port lock. For an admin this is the break-glass",
             operations=[{"method": "DELETE", "path": _ITEM}],
+            scope_types=["project"],
+        ),
+        policy.DocumentedRuleDefault(
+            name=GET_SETTINGS,
+            check_str="rule:admin_only or rule:service_api or role:reader",
+            description="Read the version of nova-port-lock and its modes",
+            operations=[{"method": "GET", "path": api.SETTINGS_PATH}],
+            scope_types=["project"],
+        ),
+        policy.DocumentedRuleDefault(
+            name=CHECK_NOVA_ACCOUNT,
+            check_str="rule:admin_only or rule:service_api",
+            description="Have Neutron try its [nova] account, for the status check",
+            operations=[{"method": "GET", "path": api.SETTINGS_PATH + "/nova-account"}],
             scope_types=["project"],
         ),
     ]

@@ -11,7 +11,8 @@ from oslo_utils import uuidutils
 
 COMPUTE_PREFIX = "compute:"
 DEVICE_ATTRIBUTES = frozenset({"device_id", "device_owner"})
-_KURYR = "compute:kuryr"
+# Their device_id is a container's, which Nova has never heard of.
+_NOT_SERVERS = ("compute:kuryr", "compute:zun")
 
 
 class Mode(enum.Enum):
@@ -24,7 +25,14 @@ class Mode(enum.Enum):
 class Settings:
     writable: frozenset[str]
     service_roles: frozenset[str]
+    # That of in_use_protection.
     mode: Mode
+    path_mode: Mode = Mode.OFF
+
+    @property
+    def modes(self) -> dict[str, str]:
+        """By the names of their options."""
+        return {"in_use_protection": self.mode.value, "path_protection": self.path_mode.value}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,7 +64,7 @@ def is_service(
 
 
 def is_compute_owner(device_owner: str) -> bool:
-    # Without case, as the database compares it.
+    """model.has_compute_owner is the same in SQL."""
     return device_owner.lower().startswith(COMPUTE_PREFIX)
 
 
@@ -64,7 +72,7 @@ def _in_use(port: Port, settings: Settings) -> bool:
     return (
         settings.mode is not Mode.OFF
         and is_compute_owner(port.device_owner)
-        and port.device_owner != _KURYR
+        and port.device_owner.lower() not in _NOT_SERVERS
         and uuidutils.is_uuid_like(port.device_id)
     )
 

@@ -15,10 +15,12 @@ from oslo_utils import timeutils
 from sqlalchemy.dialects import mysql, sqlite
 
 from nova_port_lock.api import Lock
-from nova_port_lock.neutron import exceptions
+from nova_port_lock.neutron import database, exceptions
 from nova_port_lock.neutron.model import PortLock, locks
 
 _REWRITTEN = ("project_id", "locked_by", "reason", "revision")
+# More rows than any table has, and a number that every database takes.
+_MAX_LIMIT = 2**31 - 1
 _BY_IDS = sa.select(locks).where(locks.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
@@ -68,7 +70,9 @@ def put(context: Any, wanted: Iterable[Lock]) -> dict[str, dict[str, Any]]:
 
 
 def _visible(context: Any, server_id: str) -> Any:
-    query = model_query.query_with_hooks(context, PortLock).filter(PortLock.id == server_id)
+    database.connection(context.session)
+    query = model_query.query_with_hooks(context, PortLock)
+    query = query.filter(PortLock.id == database.comparable(server_id))
     row = query.with_entities(*locks.c).one_or_none()
     if row is None:
         raise exceptions.PortLockNotFound(id=server_id)
@@ -91,6 +95,12 @@ def search(
     marker: str | None,
     page_reverse: bool,
 ) -> list[dict[str, Any]]:
+    database.connection(context.session)
+    filters = {
+        name: values if name == "reason" else list(map(database.comparable, values))
+        for name, values in (filters or {}).items()
+    }
+    marker = database.comparable(marker)
     after = None
     if limit and marker and sorts:
         # Paging by id needs no row, so it survives the release of the marker's lock.
@@ -102,16 +112,17 @@ def search(
     query = model_query.get_collection_query(
         context, PortLock, filters, sorts, marker_obj=after, page_reverse=page_reverse
     )
-    found = [_body(row) for row in query.with_entities(*locks.c).limit(limit or None)]
+    page = query.with_entities(*locks.c).limit(min(limit or _MAX_LIMIT, _MAX_LIMIT))
+    found = [_body(row) for row in page]
     return found[::-1] if limit and page_reverse else found
 
 
 @db_api.retry_if_session_inactive()
 @db_api.CONTEXT_WRITER
 def delete(context: Any, server_id: str, revision: str | None) -> None:
-    statement = sa.delete(locks).where(locks.c.id == server_id)
+    statement = sa.delete(locks).where(locks.c.id == database.comparable(server_id))
     if revision is not None:
-        statement = statement.where(locks.c.revision == revision)
-    if not context.session.execute(statement).rowcount:
+        statement = statement.where(locks.c.revision == database.comparable(revision))
+    if not database.connection(context.session).execute(statement).rowcount:
         _visible(context, server_id)
         raise exceptions.PortLockRevisionChanged()

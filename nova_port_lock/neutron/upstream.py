@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import pecan
@@ -13,7 +14,7 @@ from neutron.pecan_wsgi.controllers import resource, utils
 from neutron.pecan_wsgi.hooks import policy_enforcement
 from neutron.services.trunk import models as trunk_models
 
-from nova_port_lock.patching import Target
+from nova_port_lock.patching import Target, UnsupportedUpstream
 
 Port = models_v2.Port
 Subnet = models_v2.Subnet
@@ -22,12 +23,15 @@ FloatingIP = l3.FloatingIP
 Trunk = trunk_models.Trunk
 SubPort = trunk_models.SubPort
 
+Controller = utils.NeutronPecanController
+expose = utils.expose
 CollectionsController = resource.CollectionsController
 ItemController = resource.ItemController
 PecanResourceExtension = utils.PecanResourceExtension
 PolicyHook = policy_enforcement.PolicyHook
 append_api_extensions_path = extensions.append_api_extensions_path
 check_policy = policy.check
+enforce_policy = policy.enforce
 
 CREATE_PORT = Target("core plugin", "create_port", "context, port")
 CREATE_PORTS = Target("core plugin", "create_port_bulk", "context, ports")
@@ -53,6 +57,23 @@ REMOVE_SUBPORTS = Target("trunk plugin", "remove_subports", "context, trunk_id, 
 ENFORCE_POLICY = Target("PolicyHook", "before", "self, state")
 
 
+# controller.py overrides the last name of each row, which only works while the method uses it.
+_OVERRIDES = [
+    (CollectionsController, "_lookup", "item_controller_class"),
+    (CollectionsController, "post", "create"),
+    (ItemController, "put", "plugin_updater"),
+    (ItemController, "delete", "plugin_deleter"),
+]
+
+
+def check_controllers() -> None:
+    """An override that Neutron passed by would make a delete with ?revision= unconditional."""
+    for owner, method, overridden in _OVERRIDES:
+        function = getattr(owner, method, None)
+        if function is None or overridden not in inspect.unwrap(function).__code__.co_names:
+            raise UnsupportedUpstream(f"{owner.__name__}.{method} doesn't use {overridden}")
+
+
 def _request_state() -> dict[str, Any]:
     try:
         return dict(pecan.request.context)
@@ -66,8 +87,12 @@ def callers_context(context: Any) -> Any:
     return _request_state().get("neutron_context", context)
 
 
+def request_header(name: str) -> str | None:
+    return pecan.request.headers.get(name) if _request_state() else None
+
+
 def user_agent() -> str | None:
-    return pecan.request.user_agent if _request_state() else None
+    return request_header("User-Agent")
 
 
 def port_being_deleted(state: Any) -> str | None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import collections
 import contextlib
 import dataclasses
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import sqlalchemy as sa
 from oslo_db import exception as db_exception
 
 from nova_port_lock.api import Lock
-from nova_port_lock.compute import servers, upstream
+from nova_port_lock.compute import database, servers
 from nova_port_lock.compute.converge import States
 from nova_port_lock.sync.errors import UsageError
 from nova_port_lock.text import printable
@@ -23,8 +23,8 @@ _ROWS_PER_PAGE = 10_000
 _DATABASE_TIMEOUT = 60
 _DATABASE_ERRORS = (db_exception.DBError, sa.exc.SQLAlchemyError)
 
-_mapping = upstream.instance_mappings.c
-_request = upstream.build_requests.c
+_mapping = database.instance_mappings.c
+_request = database.build_requests.c
 
 
 class ApiDatabaseError(Exception):
@@ -74,7 +74,7 @@ class Cell:
         mapping.database_connection = _with_timeout(mapping.database_connection)
         # We make no RPC calls.
         mapping.transport_url = "none:///"
-        return upstream.admin_context(mapping)
+        return database.admin_context(mapping)
 
     def read(self, ids: Collection[str]) -> States:
         if ids and not self.error:
@@ -95,11 +95,15 @@ class Cell:
 class Cells:
     """Nova's cells, for the length of one pass."""
 
-    def __init__(self) -> None:
+    def __init__(self, gone_among: Callable[[set[str]], set[str]] = lambda ids: set()) -> None:
+        """`gone_among` gets servers of which Nova has no record, and returns those that are gone.
+
+        Nova alone can't tell: a wrong or restored database has no record of live servers.
+        """
+        self._gone_among = gone_among
         with _api_database():
-            mappings = upstream.cell_mappings()
+            mappings = database.cell_mappings()
         if not mappings:
-            # "No cell has this server" would release every lock.
             raise UsageError("Nova's API database lists no cells. Check [api_database] connection.")
         self._cells = {mapping.id: Cell(mapping) for mapping in mappings}
 
@@ -138,20 +142,23 @@ class Cells:
         return states | self._search(set(ids) - states.keys() - expected)
 
     def _search(self, ids: set[str]) -> dict[str, Lock | None]:
-        """Look everywhere. A server that is nowhere has been archived."""
+        """Look in every cell."""
         if not ids:
             return {}
         query = sa.select(_request.instance_uuid).where(_request.instance_uuid.in_(ids))
         ids = ids - {row.instance_uuid for row in self._select(query)}
         copies = [state for cell in self for state in cell.read(ids).items()]
         # Any locked copy keeps the lock, and only all cells together release it.
-        states: dict[str, Lock | None] = {} if self.errors else dict.fromkeys(ids)
-        return states | {server_id: lock for server_id, lock in copies if lock}
+        locked = {server_id: lock for server_id, lock in copies if lock}
+        if self.errors:
+            return {**locked}
+        recorded = {server_id for server_id, _ in copies}
+        return {**dict.fromkeys(recorded | self._gone_among(ids - recorded)), **locked}
 
     def _mappings(self, ids: Collection[str]) -> list[Any]:
         query = sa.select(_mapping.instance_uuid, _mapping.cell_id, _mapping.queued_for_delete)
         return self._select(query.where(_mapping.instance_uuid.in_(list(ids))))
 
     def _select(self, query: sa.Executable) -> list[Any]:
-        with _api_database(), upstream.api_connection() as connection:
+        with _api_database(), database.api_connection() as connection:
             return list(connection.execute(query))

@@ -11,12 +11,13 @@ from oslo_upgradecheck.upgradecheck import Code, Result
 
 from nova_port_lock.compute import hooks, loader, upstream
 from nova_port_lock.network.client import Neutron
-from nova_port_lock.network.errors import ExtensionMissing, NeutronError
+from nova_port_lock.network.errors import NeutronError
 from nova_port_lock.patching import UnsupportedUpstream
 from nova_port_lock.sync import config, preconditions
 from nova_port_lock.sync.errors import UsageError
 from nova_port_lock.sync.repair import Repair
 from nova_port_lock.sync.report import Action, Status
+from nova_port_lock.text import printable
 
 _RUN_SYNC = "Run nova-port-lock-sync."
 
@@ -47,9 +48,26 @@ def _loader(conf: cfg.ConfigOpts) -> Result | None:
     )
 
 
-def _extension(conf: cfg.ConfigOpts) -> None:
-    if not Neutron.from_conf(conf).has_extension():
-        raise ExtensionMissing()
+def _extension(conf: cfg.ConfigOpts) -> Result:
+    settings = Neutron.from_conf(conf).settings()
+    if settings is None:
+        return Result(Code.SUCCESS, "nova-port-lock 1.0, which doesn't tell its modes.")
+    version = settings.pop("version")
+    modes = ", ".join(f"{name} = {mode}" for name, mode in settings.items())
+    return Result(Code.SUCCESS, f"nova-port-lock {version}, {modes}")
+
+
+def _nova_account(conf: cfg.ConfigOpts) -> Result | None:
+    neutron = Neutron.from_conf(conf)
+    if neutron.settings() is None:
+        return Result(Code.FAILURE, "Not checked: that takes nova-port-lock 1.1 in Neutron.")
+    if problem := neutron.problem_with_nova_account():
+        return Result(
+            Code.FAILURE,
+            f"Not ready for in_use_protection = enforce, which could not tell an orphaned port "
+            f"from one in use: {printable(problem)}. Correct [nova] in neutron.conf.",
+        )
+    return None
 
 
 def _locks(conf: cfg.ConfigOpts) -> Result | None:
@@ -58,6 +76,12 @@ def _locks(conf: cfg.ConfigOpts) -> Result | None:
         return Result(Code.FAILURE, f"Locked servers with no port lock: {missing}. {_RUN_SYNC}")
     if report.errors:
         return Result(Code.FAILURE, f"{' '.join(report.errors)} Fix that and check again.")
+    if report.unknown:
+        return Result(
+            Code.WARNING,
+            f"Port locks that cover ports, but whose servers Nova has no record of: "
+            f"{len(report.unknown)}. Check that [api_database] connection is this cloud's.",
+        )
     if report.status is not Status.IN_SYNC:
         return Result(Code.WARNING, f"Some port locks are stale or out of date. {_RUN_SYNC}")
     return None
@@ -74,6 +98,16 @@ def _as_check(check: Callable[[cfg.ConfigOpts], Result | None]) -> Callable[[obj
     return run
 
 
+def _advisory(check: Callable[[object], Result]) -> Callable[[Checks], Result]:
+    """A check that came after release 1.0 changes no exit code, unless --strict asks for it."""
+
+    def run(commands: Checks) -> Result:
+        result = check(commands)
+        return result if commands.strict else Result(Code.SUCCESS, result.details)
+
+    return run
+
+
 class Checks(upgradecheck.UpgradeCommands):
     _upgrade_checks = (
         ("Nova release", _as_check(_release)),
@@ -82,4 +116,9 @@ class Checks(upgradecheck.UpgradeCommands):
         ("Service role", _as_check(preconditions.check_service_role)),
         ("Service tokens", _as_check(preconditions.check_service_tokens)),
         ("Locked servers", _as_check(_locks)),
+        ("Neutron's Nova account", _advisory(_as_check(_nova_account))),
     )
+
+    def __init__(self, strict: bool = False) -> None:
+        super().__init__()
+        self.strict = strict

@@ -1,17 +1,15 @@
 """Read Nova's configuration as nova-manage does."""
 
-import codecs
 import contextlib
-import re
+import io
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import sqlalchemy as sa
 from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock.compute import conf as options
-from nova_port_lock.compute import upstream
+from nova_port_lock.compute import startup
 from nova_port_lock.sync import notifications
 from nova_port_lock.sync.errors import UsageError
 
@@ -22,23 +20,17 @@ _QUIET = [
 ]
 
 
-def _describe_parse_error(error: cfg.ConfigFileParseError) -> str:
-    # oslo.config quotes the line, which may hold a password.
-    path = error.config_file
-    if Path(path).read_bytes().startswith(codecs.BOM_UTF8):
-        return f"{path} starts with a byte order mark, which Nova can't read. Save it without one."
-    line = re.search(r":(\d+), ", str(error))
-    where = f"Line {line[1]} of {path}" if line else path
-    return f"{where} is not valid: each line must be a [section], or name = value within one."
-
-
 @contextlib.contextmanager
 def explained() -> Iterator[None]:
     """Turn errors in the configuration into one line. Options are only parsed when read."""
     try:
         yield
     except cfg.ConfigFileParseError as error:
-        raise UsageError(_describe_parse_error(error)) from error
+        # Not oslo.config's own words: they quote the line, which may hold a password.
+        raise UsageError(
+            f"{error.config_file} is not valid. Each line must be a [section], or name = value "
+            "within one, and the file must not start with a byte order mark."
+        ) from error
     except cfg.Error as error:
         raise UsageError(" ".join(str(error).split())) from error
 
@@ -47,7 +39,7 @@ def load(program: str, arguments: Sequence[str]) -> cfg.ConfigOpts:
     conf = cfg.CONF
     try:
         with explained():
-            upstream.parse_config([program, *arguments])
+            _parse(program, arguments)
             options.register(conf)
             notifications.register(conf)
             _set_up_logging(conf, program)
@@ -59,10 +51,17 @@ def load(program: str, arguments: Sequence[str]) -> cfg.ConfigOpts:
         ) from error
     except OSError as error:
         raise UsageError(f"Can't open {error.filename}: {error.strerror}.") from error
-    except SystemExit as error:
-        # oslo.config has printed the cause, but may exit with 0.
-        raise SystemExit(2) from error
     return conf
+
+
+def _parse(program: str, arguments: Sequence[str]) -> None:
+    printed = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(printed):
+            startup.parse_config([program, *arguments])
+    except SystemExit as error:
+        # What oslo.config does about a bad value of an option that is also a flag, like debug.
+        raise UsageError(f"A config file has a bad value: {printed.getvalue().strip()}") from error
 
 
 def _set_up_logging(conf: cfg.ConfigOpts, program: str) -> None:
@@ -70,7 +69,12 @@ def _set_up_logging(conf: cfg.ConfigOpts, program: str) -> None:
         # oslo.log would choose stdout, which is for the result.
         conf.set_override("use_stderr", True)
     log.set_defaults(default_log_levels=log.get_default_log_levels() + _QUIET)
-    log.setup(conf, program)
+    try:
+        log.setup(conf, program)
+    except (log.LogConfigError, RuntimeError, ValueError) as error:
+        raise UsageError(
+            f"Can't set up logging; check log_config_append and the other log options: {error}"
+        ) from error
 
 
 def _set_up_databases(conf: cfg.ConfigOpts) -> None:
@@ -91,4 +95,4 @@ def _set_up_databases(conf: cfg.ConfigOpts) -> None:
     for group in ("database", "api_database"):
         # By default, oslo.db would retry a cell that is down for 100 s.
         conf.set_override("max_retries", 0, group)
-    upstream.configure_databases(conf)
+    startup.configure_databases(conf)

@@ -5,7 +5,7 @@ is repeated or out of order does no harm, and a full pass makes up for a lost on
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import oslo_messaging
@@ -40,28 +40,46 @@ class Endpoint:
 
 
 class Listener:
+    """Listens on each bus that Nova notifies on."""
+
     def __init__(self, conf: cfg.ConfigOpts, hint: Callable[[str], None]) -> None:
+        self._conf = conf
+        self._hint = hint
+        # By the bus's URL. None stands for the one in nova.conf.
+        self._servers: dict[str | None, Any] = {}
+        self._started: list[Any] = []
+        self._make_missing_servers()
+
+    def _make_missing_servers(self) -> list[Any]:
+        conf = self._conf
         urls: set[str | None] = {None}
         if not conf.oslo_messaging_notifications.transport_url:
             # Each service then notifies on its RPC bus, so deletes stay in their cell's.
             cell_urls = {cell.mapping.transport_url for cell in Cells()}
             urls |= {url for url in cell_urls - {conf.transport_url} if not url.startswith("none")}
         topics = conf.notifications.versioned_notifications_topics
-        self._servers = [
-            oslo_messaging.get_notification_listener(
+        new = {
+            url: oslo_messaging.get_notification_listener(
                 oslo_messaging.get_notification_transport(conf, url),
                 [oslo_messaging.Target(topic=topic) for topic in topics],
-                [Endpoint(hint)],
+                [Endpoint(self._hint)],
                 executor="threading",
                 pool=POOL,
             )
-            for url in urls
-        ]
-        self._started: list[Any] = []
+            for url in urls - self._servers.keys()
+        }
+        self._servers.update(new)
+        return list(new.values())
 
     def start(self) -> None:
+        self._start_all(self._servers.values())
+
+    def add_new_cells(self) -> None:
+        self._start_all(self._make_missing_servers())
+
+    def _start_all(self, servers: Iterable[Any]) -> None:
         # Starting blocks while a bus is down, which must not hold up the others.
-        for server in self._servers:
+        for server in servers:
             threading.Thread(target=self._start, args=(server,), daemon=True).start()
 
     def _start(self, server: Any) -> None:
@@ -76,7 +94,7 @@ class Listener:
             for server in self._started:
                 server.wait()
 
-        # So does stopping.
+        # In a thread, since stopping blocks for as long as a bus is down.
         closer = threading.Thread(target=close, daemon=True)
         closer.start()
         closer.join(timeout)

@@ -4,17 +4,20 @@ Each check raises UsageError or NeutronError with the fix.
 """
 
 from oslo_config import cfg
+from oslo_context import context
 
 from nova_port_lock.network import session
+from nova_port_lock.network.client import Neutron
+from nova_port_lock.network.errors import ExtensionMissing
 from nova_port_lock.sync.errors import UsageError
 
 
 def _require_service_role(conf: cfg.ConfigOpts, group: str) -> None:
-    wanted = [role.strip().lower() for role in conf.port_lock.service_roles]
+    wanted = [role.lower() for role in conf.port_lock.service_roles]
     if session.role_names(conf, group).isdisjoint(wanted):
         raise UsageError(
             f"Nova's [{group}] account lacks the service role. Grant it: openstack role add "
-            f"--user USER --project PROJECT {next(iter(wanted), 'ROLE')}"
+            f"--user USER --project PROJECT {wanted[0]}"
         )
 
 
@@ -29,3 +32,13 @@ def check_service_tokens(conf: cfg.ConfigOpts) -> None:
             "= true, with an account, for every Nova service."
         )
     _require_service_role(conf, "service_user")
+
+
+def connect(conf: cfg.ConfigOpts) -> Neutron:
+    """Neutron, once it is clear that a lock written there would work and do no harm."""
+    check_service_role(conf)
+    check_service_tokens(conf)
+    neutron = Neutron.from_conf(conf).for_request(context.generate_request_id())
+    if not neutron.has_extension():
+        raise ExtensionMissing()
+    return neutron

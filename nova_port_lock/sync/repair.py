@@ -43,12 +43,16 @@ class Repair:
     on_change: Callable[[Change], None] = lambda change: None
     # Gets the share of Nova's servers that has been read.
     on_progress: Callable[[float], None] = lambda share: None
+    # Release a lock whose server Nova has no record of, even if it covers ports.
+    release_unknown: bool = False
+    # That of the latest run, also if it ended in an exception.
+    report: Report = dataclasses.field(init=False, default_factory=Report)
 
     def run(self, cell_uuid: str | None = None, server_id: str | None = None) -> Report:
         """Repair the whole cloud, one cell or one server."""
-        report = Report(self.dry_run)
+        self.report = report = Report(self.dry_run)
         try:
-            cells = Cells()
+            cells = Cells(self._gone_among)
             if server_id:
                 drift = self._drift_of_server(cells, server_id, report)
             else:
@@ -62,6 +66,17 @@ class Repair:
         except (NeutronError, ApiDatabaseError) as error:
             report.errors.append(str(error))
         return report
+
+    def _gone_among(self, ids: set[str]) -> set[str]:
+        """An archived server has no ports. One that this database doesn't know may have."""
+        if self.release_unknown or not ids:
+            return ids
+        ports = self.neutron.locked_ports(device_id=sorted(ids))
+        covering = {port["device_id"].lower() for port in ports}
+        # The database matches ids loosely. One that we can't place might be any of these.
+        kept = covering if covering <= ids else ids
+        self.report.unknown += sorted(kept)
+        return ids - kept
 
     def _drift(self, cells: Cells, only: Cell | None, report: Report) -> Iterator[_Drift]:
         # A hash for each lock is all that a pass keeps in memory.
@@ -96,10 +111,15 @@ class Repair:
     def _apply(self, cells: Cells, drift: Iterator[_Drift], report: Report) -> None:
         for batch in _batches(itertools.islice(drift, self.max_count)):
             wanted = {change.server: state for change, state in batch}
-            unsettled = set() if self.dry_run else converge(self.neutron, cells.read, wanted)
-            report.unverified += sorted(unsettled)
-            for change, _ in batch:
-                if change.server not in unsettled:
-                    report.counts[change.action] += 1
-                    self.on_change(change)
+            done = set(wanted) if self.dry_run else set()
+            try:
+                if not self.dry_run:
+                    unsettled = converge(self.neutron, cells.read, wanted, written=done)
+                    report.unverified += sorted(unsettled)
+                    done = wanted.keys() - unsettled
+            finally:
+                for change, _ in batch:
+                    if change.server in done:
+                        report.counts[change.action] += 1
+                        self.on_change(change)
         report.limit_reached = next(drift, None) is not None

@@ -24,6 +24,8 @@ class Status(enum.IntEnum):
     MORE_TO_DO = 1
     ERROR = 2
     INCOMPLETE = 3
+    # As from nova-manage.
+    CRASHED = 255
 
 
 @dataclasses.dataclass
@@ -37,6 +39,8 @@ class Report:
     unverified: list[str] = dataclasses.field(default_factory=list)
     errors: list[str] = dataclasses.field(default_factory=list)
     limit_reached: bool = False
+    # Those of the unverified that still have ports, though Nova has no record of them.
+    unknown: list[str] = dataclasses.field(default_factory=list)
 
     @property
     def status(self) -> Status:

@@ -1,8 +1,11 @@
 """Keep Neutron's locks equal to Nova's: at once on a hint, and by a periodic pass."""
 
+from __future__ import annotations
+
 import queue
 import threading
 import time
+from typing import NoReturn
 
 from oslo_config import cfg
 from oslo_log import log
@@ -14,8 +17,9 @@ from nova_port_lock.network.errors import NeutronError
 from nova_port_lock.sync import listener, notifications
 from nova_port_lock.sync.cells import ApiDatabaseError, Cells
 from nova_port_lock.sync.errors import UsageError
+from nova_port_lock.sync.metrics import MetricsFile
 from nova_port_lock.sync.repair import Repair
-from nova_port_lock.sync.report import Action, Change, Status
+from nova_port_lock.sync.report import Action, Change, Report, Status
 
 LOG = log.getLogger(__name__)
 
@@ -31,8 +35,15 @@ def _log_change(change: Change) -> None:
 
 
 class Watcher:
-    def __init__(self, conf: cfg.ConfigOpts, neutron: Neutron, verbose: bool = False) -> None:
+    def __init__(
+        self,
+        conf: cfg.ConfigOpts,
+        neutron: Neutron,
+        verbose: bool = False,
+        metrics: MetricsFile | None = None,
+    ) -> None:
         self._conf = conf
+        self._metrics = metrics
         self._neutron = neutron
         self._repair = Repair(neutron)
         if verbose:
@@ -40,38 +51,50 @@ class Watcher:
         self._hints: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._hint_failed = threading.Event()
 
-    def run(self) -> None:
+    def run(self) -> NoReturn:
         """Run until interrupted, which is safe at any point."""
         interval = self._conf.port_lock.sync_interval
         if cause := notifications.why_unheard(self._conf):
             LOG.warning("%s. Until then a lock can take %d s to reach Neutron.", cause, interval)
-        ears = listener.Listener(self._conf, self._hints.put)
+        buses = listener.Listener(self._conf, self._hints.put)
         # In its own thread, so that a hint never waits for a long pass.
         threading.Thread(target=self._follow_hints, daemon=True).start()
-        ears.start()
+        buses.start()
         try:
-            self._repeat_passes(interval)
+            self._repeat_passes(buses, interval)
         finally:
-            ears.stop(_STOP_TIMEOUT)
+            buses.stop(_STOP_TIMEOUT)
 
-    def _repeat_passes(self, interval: int) -> None:
+    def _repeat_passes(self, buses: listener.Listener, interval: int) -> NoReturn:
         delay = _RETRY_INTERVAL
         while True:
             self._hint_failed.clear()
-            if self._full_pass():
+            if self._full_pass(buses):
                 delay = _RETRY_INTERVAL
                 if not self._hint_failed.wait(interval):
                     continue
             time.sleep(min(delay, interval))
             delay = min(2 * delay, _MAX_RETRY_INTERVAL)
 
-    def _full_pass(self) -> bool:
+    def _full_pass(self, buses: listener.Listener) -> bool:
         """False if it should be tried again soon."""
+        self._repair.report = Report()
         try:
+            buses.add_new_cells()
             report = self._repair.run()
         except Exception as error:
             LOG.error("The full pass failed: %s", error, exc_info=not isinstance(error, _EXPECTED))
+            if self._metrics:
+                self._metrics.record(self._repair.report, failed=True)
             return False
+        if self._metrics:
+            self._metrics.record(report)
+        if report.unknown:
+            LOG.warning(
+                "Keeping %d port locks that cover ports, though Nova has no record of their "
+                "servers. Check [api_database] connection; see --release-unknown.",
+                len(report.unknown),
+            )
         for message in report.errors:
             LOG.error("%s", message)
         LOG.log(

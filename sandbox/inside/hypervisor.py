@@ -1,4 +1,7 @@
-"""Nova's fake hypervisor, able to restart, live-migrate, and fail a build on cue."""
+"""Nova's fake hypervisor, able to restart, live-migrate, and fail a build on cue.
+
+Like libvirt, it can't start a guest on a port that isn't bound.
+"""
 
 import os
 import sys
@@ -19,6 +22,12 @@ def register() -> None:
 
 def _cue(name: str) -> Path:
     return Path(os.environ["SANDBOX_ROOT"], "control", name)
+
+
+def _plug(vifs: Any) -> None:
+    for vif in vifs or ():
+        if vif["type"] in ("unbound", "binding_failed"):
+            raise exception.InternalError(f"Unexpected vif_type={vif['type']}")
 
 
 class Hypervisor(fake.FakeDriverWithoutFakeNodes):
@@ -46,13 +55,34 @@ class Hypervisor(fake.FakeDriverWithoutFakeNodes):
             raise exception.BuildAbortException(instance_uuid=instance.uuid, reason="on cue")
         if order == "reschedule":
             raise exception.ComputeResourcesUnavailable(reason="on cue")
+        _plug(kwargs.get("network_info"))
         super().spawn(context, instance, *args, **kwargs)
+
+    def reboot(
+        self,
+        context: Any,
+        instance: Any,
+        network_info: Any,
+        reboot_type: str,
+        *args: Any,
+        **kw: Any,
+    ) -> None:
+        if reboot_type == "HARD":
+            _plug(network_info)
+        super().reboot(context, instance, network_info, reboot_type, *args, **kw)
+
+    def power_on(
+        self, context: Any, instance: Any, network_info: Any, *args: Any, **kw: Any
+    ) -> None:
+        _plug(network_info)
+        super().power_on(context, instance, network_info, *args, **kw)
 
     def detach_interface(self, context: Any, instance: Any, vif: Any) -> None:
         # A server that moved here brought interfaces that the fake never saw.
         self._interfaces.pop(vif["id"], None)
 
     def attach_interface(self, context: Any, instance: Any, image_meta: Any, vif: Any) -> None:
+        _plug([vif])
         self._interfaces[vif["id"]] = vif
 
     def live_migration(

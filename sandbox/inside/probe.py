@@ -16,6 +16,7 @@ A rule strikes at most `times` times, and adds a line to FILE.hits each time.
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
@@ -28,6 +29,8 @@ import sqlalchemy as sa
 import webob
 import webob.dec
 from neutron_lib.callbacks import manager
+
+_ONCE_A_CONNECTION_OR_TRANSACTION = ("BEGIN", "--", "SELECT 1", "SHOW SESSION VARIABLES")
 
 
 class Probe:
@@ -49,7 +52,7 @@ class Probe:
     def _observe_neutron(self) -> None:
         @sa.event.listens_for(sa.engine.Engine, "before_cursor_execute")
         def note_sql(connection: Any, cursor: Any, statement: str, *rest: Any) -> None:
-            if not statement.startswith(("BEGIN", "--", "SELECT 1")):
+            if not statement.startswith(_ONCE_A_CONNECTION_OR_TRANSACTION):
                 self._note("sql", statement)
 
         publish = manager.CallbacksManager.publish
@@ -94,11 +97,13 @@ class Probe:
     def __call__(self, request: webob.Request) -> webob.Response:
         if not self._journal.exists():
             return self._answer(request)
+        token = request.headers.get("X-Auth-Token", "")
         entry: dict[str, Any] = {
             "method": request.method,
             "path": request.path_qs,
             "body": request.text,
             "global_request_id": request.headers.get("X-OpenStack-Request-ID"),
+            "token_digest": hashlib.sha256(token.encode()).hexdigest(),
             "sql": [],
             "events": [],
         }

@@ -84,3 +84,19 @@ def server(_spare, alice, admin):
 def locked(server, alice):
     alice.lock(server, "payroll run")
     return server
+
+
+@pytest.fixture
+def changed_upstream(cloud):
+    """Stand in for a later release: run some code as soon as a module is imported."""
+    path = cloud.site.root / "path" / "sitecustomize.py"
+
+    def change(module, statement):
+        path.write_text(
+            "import wrapt\n"
+            f"@wrapt.when_imported({module!r})\n"
+            f"def change(module):\n    {statement}\n"
+        )
+
+    yield change
+    path.unlink()

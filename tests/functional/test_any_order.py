@@ -4,7 +4,7 @@ import pytest
 
 from sandbox import config
 from tests.functional.support import configs
-from tests.functional.support.neutron import Log
+from tests.functional.support.neutron import Log, unbinds
 from tests.functional.support.user import ok, refusal
 
 
@@ -57,8 +57,9 @@ def test_our_nova_with_stock_neutron_acts_as_stock_nova(alice, admin, neutron, c
     with neutron.journal() as served:
         use_and_delete_while_locked(admin, alice, server)
 
-    unbind = '{"port": {"binding:host_id": null, "device_owner": ""}}'
-    assert unbind not in [each["body"] for each in served]
+    deleted = [each["path"] for each in served if each["method"] == "DELETE"]
+    assert f"/v2.0/ports/{server.port}" in deleted
+    assert unbinds(served) == []
     result = commands.sync()
     assert result.returncode == 2
     assert "Add port_lock to service_plugins" in result.stderr
@@ -67,6 +68,8 @@ def test_our_nova_with_stock_neutron_acts_as_stock_nova(alice, admin, neutron, c
 def test_neutron_loses_and_gains_the_extension_under_a_running_nova(server, alice, cloud, commands):
     other = alice.boot()
     alice.lock(other)
+    # A process warns once in ten minutes, and this one may have done so for another test.
+    cloud.restart("nova-api")
     nova, log = cloud.processes["nova-api"], Log(cloud, "nova-api")
 
     cloud.configure(neutron=config.STOCK_NEUTRON)

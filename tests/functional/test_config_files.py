@@ -4,6 +4,7 @@ import codecs
 import datetime
 import http.server
 import ipaddress
+import json
 import os
 import ssl
 import threading
@@ -52,7 +53,7 @@ def test_crlf_snippets_spaces_case_and_leftover_options_work(cloud, commands, tm
 BAD_FILES = {
     "a byte order mark": (codecs.BOM_UTF8 + b"[DEFAULT]\n", "byte order mark"),
     "UTF-16": ("[DEFAULT]\n".encode("utf-16"), "UTF-8"),
-    "a secret with no equals sign": (f"[neutron]\npassword {PASSWORD}\n".encode(), "Line 2 of"),
+    "a secret with no equals sign": (f"[neutron]\npassword {PASSWORD}\n".encode(), "name = value"),
     "another service's file": (b"[DEFAULT]\n", "[api_database] connection is not set"),
     "missing": (None, "Failed to find some config files"),
 }
@@ -100,6 +101,9 @@ BAD_OPTIONS = {
     "wrong interface": ({"neutron": {"valid_interfaces": "internal"}}, "valid_interfaces"),
     "unknown interface": ({"neutron": {"valid_interfaces": "outside"}}, "valid_interfaces"),
     "bad number": ({"port_lock": {"timeout": "10s"}}, "timeout"),
+    "bad flag": ({"DEFAULT": {"debug": "maybe"}}, "maybe"),
+    "no log config": ({"DEFAULT": {"log_config_append": "/absent.ini"}}, "log_config_append"),
+    "comment after a role": ({"port_lock": {"service_roles": "service # ok"}}, "line of its own"),
     "bad database URL": ({"api_database": {"connection": "mysql"}}, "[api_database] connection"),
 }
 
@@ -159,3 +163,16 @@ def test_endpoint_override_and_a_private_ca(commands, tls_neutron):
     assert_works(sync(cafile=ca))
     assert_one_line(sync(), "check [neutron] cafile")
     assert_one_line(sync(cafile=ca.with_name("absent.pem")), "absent.pem")
+
+
+@pytest.mark.parametrize("program", ["sync", "status"])
+@pytest.mark.parametrize("case", ["bad flag", "no log config"])
+def test_a_config_error_exits_with_2_and_still_prints_json(commands, program, case):
+    overrides, cause = BAD_OPTIONS[case]
+    args = ["--json", *commands.config_args(overrides)]
+    args += ["upgrade", "check"] if program == "status" else []
+
+    result = commands.run(f"nova-port-lock-{program}", *args)
+
+    assert result.returncode == 2
+    assert cause in str(json.loads(result.stdout))

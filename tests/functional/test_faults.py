@@ -180,3 +180,14 @@ def test_a_slow_lock_does_not_outlive_the_server(alice, admin, neutron):
         ok(lock.result())
 
     eventually(lambda: alice.port_lock(server.id) is None)
+
+
+def test_a_lock_that_lands_after_its_503_and_an_unlock_is_drift_that_a_sync_heals(
+    server, lenient, neutron, commands
+):
+    with neutron.fault(WRITE, "hold", times=1):
+        lenient.lock(server)
+        lenient.unlock(server)
+    eventually(lambda: lenient.port_lock(server.id))
+
+    assert commands.sync_json("--instance", server.id)["released"] == 1

@@ -91,7 +91,7 @@ def test_asking_nova_causes_no_call_back_to_neutron(enforce, server, admin, neut
 def test_only_ports_of_servers_are_protected_and_nova_is_not_asked_about_the_rest(
     enforce, server, alice, admin, cloud
 ):
-    owners = ["network:dhcp", "compute:kuryr", "baremetal:none", "Octavia", ""]
+    owners = ["network:dhcp", "compute:kuryr", "compute:zun", "baremetal:none", "Octavia", ""]
     mine = {"project_id": alice.project, "device_id": server.id}
     ports = [admin.new_port(device_owner=owner, **mine) for owner in owners]
     ports += [alice.new_port(), alice.new_port(device_owner="compute:nova", device_id="detail")]

@@ -72,33 +72,6 @@ def test_a_port_that_is_already_gone_does_not_stop_the_other_two(alice, admin, s
     admin.assert_nothing_left(server)
 
 
-def test_the_delete_goes_through_when_the_unbind_fails(alice, admin, neutron):
-    server = boot_locked(alice)
-    with neutron.fault(f"PUT /v2.0/ports/{server.port}", "error"):
-        delete_without_trace(admin, server)
-
-
-def test_when_the_port_delete_fails_too_a_second_delete_removes_it(alice, admin, neutron):
-    server = boot_locked(alice)
-    with neutron.fault(f"(PUT|DELETE) /v2.0/ports/{server.port}", "error"):
-        ok(admin.nova.delete(f"/servers/{server.id}"))
-        admin.wait(server, "ERROR")
-
-    assert admin.port_lock(server.id), "the server still exists, so its lock must"
-    delete_without_trace(admin, server)
-
-
-def test_a_port_that_nova_unbound_but_failed_to_delete_can_be_removed(alice, admin, neutron):
-    server = boot_locked(alice)
-    with neutron.fault(f"DELETE /v2.0/ports/{server.port}", "error"):
-        ok(admin.nova.delete(f"/servers/{server.id}"))
-        admin.wait(server, "ERROR")
-
-    assert alice.port(server.port)["device_id"] == server.id
-    assert alice.delete_port(server.port).status_code == 204
-    delete_without_trace(admin, server)
-
-
 def test_a_failed_release_does_not_fail_the_delete(alice, admin, neutron, commands):
     server = boot_locked(alice)
     with neutron.fault(f"/port-locks.*{server.id}", "error") as release:

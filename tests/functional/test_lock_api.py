@@ -2,7 +2,7 @@
 
 import pytest
 
-from nova_port_lock import api
+from nova_port_lock import __version__, api
 from tests.functional.support.user import User, new_id, ok
 
 
@@ -189,3 +189,35 @@ def test_a_batch_holds_500_locks_and_no_more(service, project):
     assert count(service) == before
     created = ok(service.neutron.post("/port-locks", json={"port_locks": locks[:500]}))
     assert [lock["id"] for lock in created["port_locks"]] == [x["device_id"] for x in locks[:500]]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "limit=99999999999999999999999",
+        "id=🔒",
+        "project_id=🔒",
+        "limit=1&marker=🔒",
+        "revision=%00",
+    ],
+)
+def test_an_odd_query_is_answered(service, query):
+    assert service.neutron.get(f"/port-locks?{query}").status_code == 200
+
+
+def test_an_odd_id_is_not_found(service):
+    assert service.neutron.get("/port-locks/🔒").status_code == 404
+    assert service.neutron.delete("/port-locks/🔒?revision=🔒").status_code == 404
+
+
+def test_any_reader_can_ask_for_the_modes_but_not_for_the_nova_account(cloud, neutron):
+    rita = User(cloud, "rita")
+    with neutron.options(in_use_protection="Audit"):
+        assert ok(rita.neutron.get("/port-lock-settings"))["port_lock_settings"] == {
+            "version": __version__,
+            "in_use_protection": "audit",
+            "path_protection": "off",
+        }
+    assert rita.neutron.get("/port-lock-settings/nova-account").status_code == 403
+    assert rita.neutron.get("/port-lock-settings/other").status_code == 404
+    assert rita.neutron.delete("/port-lock-settings").status_code == 405

@@ -159,3 +159,22 @@ def test_a_clean_up_script_removes_every_port_but_the_locked_servers(locked, ali
 
     assert answers == {"ci-keep": 409, "ci-0": 204, "ci-1": 204, "ci-2": 204}
     assert [p["id"] for p in alice.ports() if p["name"].startswith("ci-")] == [locked.port]
+
+
+@pytest.mark.parametrize(
+    ("owner", "is_locked"),
+    [("compute:x", True), ("COMPUTE:x", True), ("cómpute:x", False), ("compute", False)],
+)
+def test_the_attribute_the_filter_and_the_guards_agree_on_what_is_locked(
+    locked, alice, admin, service, owner, is_locked
+):
+    fields = {"project_id": alice.project, "device_id": locked.id, "device_owner": owner}
+    port = service.new_port(network_id=alice.private, **fields)
+    twin = admin.neutron.post("/ports", json={"port": {"network_id": alice.private, **fields}})
+
+    assert alice.port(port)["locked"] is is_locked
+    assert bool(alice.ports(id=port, locked=True)) is is_locked
+    assert alice.update_port(port, admin_state_up=False).status_code == (409 if is_locked else 200)
+    assert twin.status_code == (409 if is_locked else 201)
+    for each in alice.ports(device_id=locked.id, device_owner=owner):
+        ok(service.delete_port(each["id"]))

@@ -1,5 +1,6 @@
 """What the plugin costs Neutron in SQL, beside a stock Neutron on the same database."""
 
+import collections
 import re
 
 import pytest
@@ -49,11 +50,11 @@ def test_the_guards_query_uses_only_keys(locked, admin, neutron, cloud):
     with neutron.journal() as served:
         admin.delete_port(locked.port)
     guard = next(sql for sql in served[-1]["sql"] if "coalesce" in sql)
-    values = {"id": locked.port, "next": locked.id}
-    values |= {f"device_owner_{number}": "compute:%" for number in (1, 2)}
+    values = {"id": repr(locked.port), "next": repr(locked.id)}
+    values = collections.defaultdict(lambda: 1, values)
 
     with cloud.database("neutron").connect() as connection:
-        plan = connection.exec_driver_sql(f"EXPLAIN {guard}", values).mappings().all()
+        plan = connection.exec_driver_sql(f"EXPLAIN {guard % values}").mappings().all()
 
     assert [row["table"] for row in plan if row["table"]]
     assert {row["type"] for row in plan} <= {"const", "eq_ref", "ref", None}, plan

@@ -1,7 +1,6 @@
 """Many clients at once, on MariaDB and through two nova-api processes."""
 
 import random
-import time
 from concurrent import futures
 
 import pytest
@@ -10,6 +9,16 @@ from tests.functional.support.user import new_id, ok
 from tests.functional.support.waiting import eventually
 
 pytestmark = pytest.mark.full
+
+
+def status(connection, name):
+    return int(connection.exec_driver_sql(f"SHOW GLOBAL STATUS LIKE '{name}'").one()[1])
+
+
+@pytest.fixture(scope="module")
+def dns_network(admin):
+    flat = {"provider:network_type": "flat", "provider:physical_network": "physnet2"}
+    return admin.network(shared=True, dns_domain="race.test.", **flat)
 
 
 def test_after_a_storm_of_locks_and_unlocks_neutron_equals_nova(server, alice, admin, cloud):
@@ -32,33 +41,32 @@ def test_after_a_storm_of_locks_and_unlocks_neutron_equals_nova(server, alice, a
                 assert not lock or lock["reason"] == nova["locked_reason"]
 
 
-def test_a_port_delete_that_races_a_lock_is_done_whole_or_refused_whole(
-    server, alice, admin, service, cloud
+@pytest.mark.parametrize("admitted", [False, True], ids=["before the guard", "after the guard"])
+def test_a_lock_that_arrives_during_a_port_delete_refuses_it_whole_or_not_at_all(
+    server, alice, admin, service, cloud, neutron, dns_network, admitted
 ):
-    flat = {"provider:network_type": "flat", "provider:physical_network": "physnet2"}
-    network = admin.network(shared=True, dns_domain="race.test.", **flat)
     attached = {"project_id": alice.project, "device_id": server.id, "device_owner": "compute:nova"}
-    outcomes = set()
+    port = service.create("port", network_id=dns_network, dns_name="racer", **attached)
+    record = cloud.site.root / "control" / "dns-racer.race.test."
+    delete = f"DELETE /v2.0/ports/{port['id']}"
 
-    def late(delay, function, *args):
-        time.sleep(max(delay, 0))
-        return function(*args)
+    with futures.ThreadPoolExecutor() as pool, cloud.database("neutron").connect() as rival:
+        with neutron.fault(delete, "hold", times=1) as before_the_guard:
+            answer = pool.submit(admin.delete_port, port["id"])
+            before_the_guard.wait()
+            if admitted:
+                # The guard only reads, so it passes this row lock, and the delete then waits.
+                rival.exec_driver_sql(f"SELECT id FROM ports WHERE id = '{port['id']}' FOR UPDATE")
+                before_the_guard.lift()
+                eventually(lambda: status(rival, "Innodb_row_lock_current_waits"))
+            alice.lock(server)
+        rival.exec_driver_sql("ROLLBACK")
 
-    with futures.ThreadPoolExecutor() as pool:
-        for number, head_start in enumerate([1, 0.1, 0.05, 0, -0.02, -0.05, -0.1, -2]):
-            port = service.create("port", network_id=network, dns_name=f"p{number}", **attached)
-            record = cloud.site.root / "control" / f"dns-p{number}.race.test."
-            lock = pool.submit(late, head_start, alice.lock, server)
-            status = late(-head_start, admin.delete_port, port["id"]).status_code
-            lock.result()
-
-            left = admin.ports(id=port["id"], fields=["revision_number"])
-            whole = [{"revision_number": port["revision_number"]}]
-            assert (status, left, record.exists()) in [(204, [], False), (409, whole, True)]
-            outcomes.add(status)
-            service.delete_port(port["id"])
-            alice.unlock(server)
-    assert outcomes == {204, 409}
+    left = admin.ports(id=port["id"], fields=["revision_number"])
+    whole = [{"revision_number": port["revision_number"]}]
+    outcome = (answer.result().status_code, left, record.exists())
+    assert outcome == ((204, [], False) if admitted else (409, whole, True))
+    service.delete_port(port["id"])
 
 
 def test_a_database_deadlock_is_retried(service, cloud):
@@ -67,20 +75,16 @@ def test_a_database_deadlock_is_retried(service, cloud):
     ok(service.neutron.post("/port-locks", json=batch))
 
     with cloud.database("neutron").connect() as rival, futures.ThreadPoolExecutor() as pool:
-
-        def status(name):
-            return int(rival.exec_driver_sql(f"SHOW GLOBAL STATUS LIKE '{name}'").one()[1])
-
-        deadlocks = status("Innodb_deadlocks")
+        deadlocks = status(rival, "Innodb_deadlocks")
         # MariaDB rolls back the lighter transaction, so ours must be the heavier.
         for _ in range(20):
             rival.exec_driver_sql(f"UPDATE port_locks SET revision = UUID() WHERE id = '{high}'")
         answer = pool.submit(service.neutron.post, "/port-locks", json=batch)
-        eventually(lambda: status("Innodb_row_lock_current_waits"))
+        eventually(lambda: status(rival, "Innodb_row_lock_current_waits"))
         rival.exec_driver_sql(f"UPDATE port_locks SET revision = UUID() WHERE id = '{low}'")
-        rival.rollback()
+        rival.exec_driver_sql("ROLLBACK")
 
         assert answer.result().status_code == 201
-        assert status("Innodb_deadlocks") == deadlocks + 1
+        assert status(rival, "Innodb_deadlocks") == deadlocks + 1
     for id_ in (low, high):
         ok(service.neutron.delete(f"/port-locks/{id_}"))

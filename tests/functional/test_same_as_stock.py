@@ -8,11 +8,11 @@ import pytest
 from sandbox import config
 from tests.functional.support import configs
 from tests.functional.support.computes import HOST, forced_down, migrations_settle, only_on
+from tests.functional.support.neutron import is_unbind
 from tests.functional.support.user import ok
 from tests.functional.support.waiting import eventually
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-UNBIND = '{"port": {"binding:host_id": null, "device_owner": ""}}'
 WIRING = ("admin_state_up", "binding:host_id", "binding:vif_type", "device_owner", "dns_name")
 
 
@@ -62,7 +62,7 @@ def observe(alice, admin, neutron, after_each_step):
     answers = collections.Counter(
         (each["method"], UUID.sub("ID", each["path"]), each["status"])
         for each in served
-        if each["method"] != "GET" and "/port-locks" not in each["path"] and each["body"] != UNBIND
+        if each["method"] != "GET" and "/port-locks" not in each["path"] and not is_unbind(each)
     )
     return states, answers
 

@@ -1,7 +1,10 @@
 """A service that can't protect ports stops, and says why."""
 
+import re
+
 import pytest
 
+from nova_port_lock import __version__
 from sandbox import SandboxError
 
 pytestmark = pytest.mark.any_profile
@@ -13,22 +16,6 @@ def start_failure(cloud, project, overrides):
     message = str(failure.value)
     assert "broken exited with status 1" in message
     return message.splitlines()[-1]
-
-
-@pytest.fixture
-def changed_upstream(cloud):
-    """Stand in for a later release: run some code as soon as a module is imported."""
-    path = cloud.site.root / "path" / "sitecustomize.py"
-
-    def change(module, statement):
-        path.write_text(
-            "import wrapt\n"
-            f"@wrapt.when_imported({module!r})\n"
-            f"def change(module):\n    {statement}\n"
-        )
-
-    yield change
-    path.unlink()
 
 
 def test_neutron_without_its_table_names_the_migration(cloud):
@@ -77,3 +64,22 @@ def test_a_neutron_whose_hooked_method_differs_stops(cloud, changed_upstream):
     changed_upstream("neutron.services.trunk.plugin", "del module.TrunkPlugin.remove_subports")
 
     assert "trunk plugin.remove_subports is missing" in start_failure(cloud, "neutron", {})
+
+
+def test_a_neutron_that_would_ignore_the_condition_of_a_delete_stops(cloud, changed_upstream):
+    changed_upstream(
+        "neutron.pecan_wsgi.controllers.resource",
+        "module.ItemController.delete = lambda self: self.plugin.delete(self.item)",
+    )
+
+    assert "delete doesn't use plugin_deleter" in start_failure(cloud, "neutron", {})
+
+
+def test_each_process_logs_its_version_and_modes_once(cloud):
+    modes = {"nova": "on_failure = fail", "neutron": "in_use_protection = off, path_protection"}
+    for project, mode in modes.items():
+        for name in cloud.names(project):
+            process = cloud.processes[name]
+            mine = rf"^.* {process.pid} INFO nova_port_lock\..* (?:hooks|guards) loaded.*$"
+            (line,) = re.findall(mine, process.log.read_text(errors="replace"), re.MULTILINE)
+            assert f"] nova-port-lock {__version__}: " in line and mode in line

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from nova_port_lock import __version__
 from sandbox import config
 from tests.functional.support import configs
 from tests.functional.support.user import ok
@@ -17,6 +18,7 @@ CHECKS = [
     "Service role",
     "Service tokens",
     "Locked servers",
+    "Neutron's Nova account",
 ]
 
 
@@ -39,6 +41,7 @@ def test_every_check_passes_once_no_locked_server_lacks_its_lock(locked, admin, 
 
     table = commands.run("nova-port-lock-status", *commands.config_args(), "upgrade", "check")
     assert (table.returncode, table.stdout.count("Result: Success")) == (0, len(CHECKS))
+    assert f"nova-port-lock {__version__}, in_use_protection = off" in table.stdout
 
 
 def test_each_failure_names_its_fix(commands, cloud, tmp_path):
@@ -71,3 +74,21 @@ def test_a_nova_without_the_loader_is_a_warning_as_watch_may_stand_in(commands):
 @pytest.mark.cloud(neutron=config.STOCK_NEUTRON)
 def test_a_neutron_without_the_extension_fails(commands):
     assert "service_plugins" in problems(commands, 2)["Neutron extension"]
+
+
+def test_an_account_that_enforce_cannot_use_is_shown_and_fails_only_when_strict(cloud, commands):
+    assert commands.sync().returncode == 0
+    blind = {"nova": config.account(cloud.site, "bob", "lab")}
+    with cloud.extra_api("blind", "neutron", blind) as url:
+        args = commands.config_args({"neutron": {"endpoint_override": url}})
+        lenient = commands.run("nova-port-lock-status", *args, "upgrade", "check", "--json")
+        strict = problems(commands, 2, [*args, "--strict"])
+
+    assert lenient.returncode == 0 and "needs the admin role" in lenient.stdout
+    assert strict.keys() == {"Neutron's Nova account"}
+
+
+def test_the_release_check_covers_the_hook_in_novas_api(commands, changed_upstream):
+    changed_upstream("nova.api.openstack.wsgi", "module.Resource.dispatch = lambda self: None")
+
+    assert "Resource.dispatch takes (self)" in problems(commands, 2)["Nova release"]

@@ -1,9 +1,7 @@
 """nova-port-lock-sync. Crowds of servers are seeded with SQL; all else is real."""
 
-import contextlib
 import os
 import pty
-import time
 
 import pytest
 
@@ -128,6 +126,8 @@ def test_cell_and_instance_narrow_the_work(crowd, service, commands):
         (["--max-count", "0"], "above 0"),
         (["--cell", new_id(), "--instance", new_id()], "not allowed with"),
         (["--watch", "--dry-run"], "can't be combined"),
+        (["--watch", "--release-unknown"], "combined with --release-unknown"),
+        (["--metrics-file", "/absent/file.prom"], "a writable folder"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -220,25 +220,48 @@ def test_a_cell_that_is_down_releases_nothing_and_the_others_are_done(
     assert commands.sync_json()["released"] == 2
 
 
-@contextlib.contextmanager
-def short_tokens(cloud, seconds):
-    cloud.configure(keystone={"token": {"expiration": seconds, "allow_expired_window": 0}})
-    try:
-        yield
-    finally:
-        cloud.configure(keystone={})
-
-
-@pytest.mark.full
-def test_a_token_that_expires_mid_run_is_renewed(crowd, neutron, commands, cloud):
+@pytest.mark.any_profile
+def test_a_token_that_ends_mid_run_is_renewed(crowd, neutron, commands):
     ids = crowd.spread(3)
-    with short_tokens(cloud, 3), neutron.journal() as served:
-        with neutron.fault(WRITE, "hold", times=1) as fault:
-            process = commands.start_sync()
-            fault.wait()
-            time.sleep(4)
-        result = commands.finish(process)
+    with neutron.journal() as served, neutron.fault(WRITE, "error", status=401, times=1):
+        result = commands.sync()
 
     assert result.returncode == 0, result
-    assert [each["status"] for each in served if each["method"] == "POST"] == [401, 201]
+    refused, repeated = [each for each in served if each["method"] == "POST"]
+    assert (refused["status"], repeated["status"]) == (401, 201)
+    assert refused["token_digest"] != repeated["token_digest"]
     assert crowd.rows().keys() == set(ids)
+
+
+def test_a_lock_that_covers_ports_is_kept_until_the_operator_says_its_server_is_gone(
+    crowd, alice, service, commands
+):
+    """To a wrong or restored database, a live server is as unknown as an archived one."""
+    live, archived = new_id(), new_id()
+    add_rows(service, [live, archived])
+    attached = {"project_id": PROJECT, "device_id": live, "device_owner": "compute:nova"}
+    port = service.new_port(network_id=alice.private, **attached)
+
+    result = commands.sync()
+
+    assert result.returncode == 3
+    assert f"kept: 1 ({live}). Nova has no record of them, but they still have" in result.stdout
+    assert "--release-unknown" in result.stdout
+    assert crowd.rows().keys() == {live}
+    report = commands.sync_json("--instance", live, status=3)
+    assert report["unverified"] == report["unknown"] == [live]
+    assert commands.sync_json("--release-unknown")["released"] == 1
+    assert service.port(port)["locked"] is False
+
+
+@pytest.mark.any_profile
+@pytest.mark.parametrize(("fault", "status"), [(403, 2), (500, 3), (200, 255)])
+def test_a_failure_reports_the_writes_before_it(crowd, service, neutron, commands, fault, status):
+    """The fault's body is no JSON, so as a 200 it stands for a bug of ours."""
+    crowd.add(2)
+    add_rows(service, crowd.add(1, locked=False))
+
+    with neutron.fault(r"GET /v2.0/port-locks\?id=", "error", status=fault):
+        report = commands.sync_json(status=status)
+
+    assert (report["added"], report["released"], len(report["errors"])) == (2, 0, 1)

@@ -7,6 +7,7 @@ import pytest
 from oslo_config import cfg
 
 from tests.functional.support import configs
+from tests.functional.support.crowd import Crowd
 from tests.functional.support.neutron import Log
 from tests.functional.support.user import new_id, ok, refusal
 from tests.functional.support.waiting import eventually
@@ -15,13 +16,13 @@ stock_nova = pytest.mark.cloud(nova=configs.STOCK_NOVA)
 
 
 @contextlib.contextmanager
-def watching(cloud, commands, until, interval=3600):
+def watching(cloud, commands, until, *args, interval=3600):
     """With the default interval, whatever heals was healed by a notification."""
     name = f"watch-{new_id()}"
     log = Log(cloud, name)
     with (cloud.site.root / "log" / f"{name}.log").open("w") as file:
         overrides = {"port_lock": {"sync_interval": interval}}
-        process = commands.start_sync("--watch", overrides=overrides, stderr=file)
+        process = commands.start_sync("--watch", *args, overrides=overrides, stderr=file)
     try:
         eventually(lambda: process.poll() or (log.lines(until) and log.lines("Full pass")))
         assert process.poll() is None, log.lines()
@@ -32,8 +33,8 @@ def watching(cloud, commands, until, interval=3600):
     assert (result.returncode, result.stdout) == (0, ""), log.lines()
 
 
-def announce(cloud, event, payload):
-    url = cloud.site.transport_url("nova")
+def announce(cloud, event, payload, vhost="nova"):
+    url = cloud.site.transport_url(vhost)
     oslo_messaging.set_transport_defaults("nova")
     transport = oslo_messaging.get_notification_transport(cfg.ConfigOpts(), url)
     notifier = oslo_messaging.Notifier(
@@ -110,3 +111,38 @@ def test_it_says_if_nova_is_silent_and_the_periodic_pass_still_heals(
         eventually(lambda: log.lines("1 added"))
 
     refusal(admin.delete_port(locked.port))
+
+
+def test_it_keeps_a_lock_that_nova_has_no_record_of_and_writes_metrics(
+    alice, service, cloud, commands, tmp_path
+):
+    fields = {"device_id": new_id(), "project_id": "unknown"}
+    service.new_port(network_id=alice.private, device_owner="compute:nova", **fields)
+    lock = service.create("port_lock", **fields)
+    path = tmp_path / "port-lock.prom"
+    try:
+        with watching(cloud, commands, "--release-unknown", "--metrics-file", path):
+            assert service.port_lock(lock["id"])
+    finally:
+        ok(service.neutron.delete(f"/port-locks/{lock['id']}"))
+
+    assert "\nnova_port_lock_unverified_locks 1.0\n" in path.read_text()
+
+
+@pytest.mark.full
+@stock_nova
+def test_it_hears_a_cell_that_was_added_after_it_started(cloud, commands):
+    cell = "INSERT INTO cell_mappings (uuid, transport_url, database_connection, disabled)"
+    values = {
+        "mq": cloud.site.transport_url("neutron"),
+        "db": cloud.site.database_url("nova_cell0"),
+    }
+    crowd, uuid = Crowd(cloud), new_id()
+    with watching(cloud, commands, "Listening on 3 of 3", interval=1) as log:
+        crowd.sql("nova_api", f"{cell} VALUES (:id, :mq, :db, 0)", id=uuid, **values)
+        try:
+            eventually(lambda: log.lines("Listening on 4 of 4"))
+            announce(cloud, "instance.delete.end", "from the new cell", vhost="neutron")
+            eventually(lambda: log.lines("names no server"))
+        finally:
+            crowd.sql("nova_api", "DELETE FROM cell_mappings WHERE uuid = :id", id=uuid)

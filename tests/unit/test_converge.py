@@ -37,7 +37,7 @@ class World:
 
     def unlock(self, server_id, revision):
         self.pause()
-        if self.row and self.row[1] != revision:
+        if not self.row or self.row[1] != revision:
             return False
         self.row = None
         return True

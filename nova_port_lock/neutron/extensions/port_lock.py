@@ -6,7 +6,7 @@ from neutron_lib.api import extensions
 from neutron_lib.plugins import directory
 
 from nova_port_lock import api
-from nova_port_lock.neutron import controller, definition, upstream
+from nova_port_lock.neutron import controller, definition, settings_controller, upstream
 
 
 class Port_lock(extensions.APIExtensionDescriptor):
@@ -19,4 +19,8 @@ class Port_lock(extensions.APIExtensionDescriptor):
         # here also means that there is never a lock API without its guards.
         plugin.start_guarding()
         locks = controller.LocksController(api.COLLECTION, api.RESOURCE, plugin=plugin)
-        return [upstream.PecanResourceExtension(api.COLLECTION, locks, plugin)]
+        settings = settings_controller.SettingsController(plugin, plugin.settings)
+        return [
+            upstream.PecanResourceExtension(api.COLLECTION, locks, plugin),
+            upstream.PecanResourceExtension(api.SETTINGS, settings, plugin),
+        ]

@@ -8,6 +8,18 @@ from tests.functional.support.user import new_id
 from tests.functional.support.waiting import eventually
 
 
+def is_unbind(request):
+    """Ours, before a delete. Nova's own, of a port that stays, clears device_id as well."""
+    if request["method"] != "PUT" or not request["body"]:
+        return False
+    port = json.loads(request["body"]).get("port", {})
+    return port.get("device_owner") == "" and "device_id" not in port
+
+
+def unbinds(served):
+    return [request["path"].rpartition("/")[2] for request in served if is_unbind(request)]
+
+
 class Log:
     """What a process has logged since this object was made."""
 

@@ -79,6 +79,14 @@ class User:
         self.create("subnet", network_id=network, cidr=cidr, ip_version=4)
         return network
 
+    def routed_network(self):
+        """A new network behind a new router that has a gateway: the ids of both."""
+        network = self.network()
+        router = self.create("router", external_gateway_info={"network_id": self.public})["id"]
+        interface = {"subnet_id": self.subnet_of(network)}
+        ok(self.neutron.put(f"/routers/{router}/add_router_interface", json=interface))
+        return network, router
+
     def subnet_of(self, network):
         return ok(self.neutron.get(f"/networks/{network}"))["network"]["subnets"][0]
 
@@ -91,7 +99,9 @@ class User:
         return ok(self.neutron.get("/networks?name=public"))["networks"][0]["id"]
 
     def new_port(self, **fields):
-        return self.create("port", **{"network_id": self.private, **fields})["id"]
+        return self.create(
+            "port", **{"network_id": fields.get("network_id") or self.private, **fields}
+        )["id"]
 
     def port(self, port_id):
         return ok(self.neutron.get(f"/ports/{port_id}"))["port"]
@@ -159,7 +169,7 @@ class User:
         attachment = ok(self.nova.post(path, json={"interfaceAttachment": what}))
         return attachment["interfaceAttachment"]["port_id"]
 
-    def detach(self, server, port_id):
+    def detach(self, server, port_id, result="Success"):
         response = self.nova.delete(f"/servers/{server.id}/os-interface/{port_id}")
         ok(response)
         request = response.headers["X-OpenStack-Request-ID"]
@@ -168,7 +178,11 @@ class User:
             action = ok(self.nova.get(f"/servers/{server.id}/os-instance-actions/{request}"))
             return [event["result"] for event in action["instanceAction"]["events"]]
 
-        assert eventually(lambda: [result for result in events() if result]) == ["Success"]
+        assert eventually(lambda: [each for each in events() if each]) == [result]
+
+    def hard_reboot(self, server):
+        ok(self.act(server, "reboot", {"type": "HARD"}))
+        return self.wait(server, "ACTIVE")
 
     def wait_gone(self, server):
         def gone():

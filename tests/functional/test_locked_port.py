@@ -1,5 +1,7 @@
 """What a user can and can't do to the port of a locked server."""
 
+import pytest
+
 from tests.functional.support.user import new_id, ok, refusal
 
 

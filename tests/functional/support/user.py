@@ -98,10 +98,8 @@ class User:
     def public(self):
         return ok(self.neutron.get("/networks?name=public"))["networks"][0]["id"]
 
-    def new_port(self, **fields):
-        return self.create(
-            "port", **{"network_id": fields.get("network_id") or self.private, **fields}
-        )["id"]
+    def new_port(self, network_id=None, **fields):
+        return self.create("port", network_id=network_id or self.private, **fields)["id"]
 
     def port(self, port_id):
         return ok(self.neutron.get(f"/ports/{port_id}"))["port"]

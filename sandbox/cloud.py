@@ -24,7 +24,8 @@ class Cloud:
         self.site = site
         self.processes: dict[str, Process] = {}
         self.keep_files = False
-        self._services = services.describe(site, pythons)
+        self.pythons = dict.fromkeys(config.SERVICES, Path(sys.executable)) | dict(pythons)
+        self._services = services.describe(site, self.pythons)
         self._overrides: dict[str, Config] = {}
 
     def names(self, *projects: str) -> list[str]:
@@ -75,13 +76,33 @@ class Cloud:
                 self.write_config(project, wanted)
         self.start(*self.names(*overrides))
 
+    def install(self, project: str, python: Path) -> None:
+        """Give the project another virtualenv, which its processes take up when they restart."""
+        self.pythons[project] = python
+        self._services |= services.describe(self.site, self.pythons)
+
+    @contextlib.contextmanager
+    def computes_with(self, overrides: Config) -> Iterator[None]:
+        """In this block, the computes read a nova.conf of their own, with these overrides."""
+        site, python = self.site, self.pythons["nova"]
+        path = self.write_config("nova", overrides, site.config("nova-on-computes"))
+        usual = {host: self._services[host] for host in site.computes}
+        for host, cell in site.computes.items():
+            self._services[host] = services.nova_daemon(site, host, "compute", python, path, cell)
+        try:
+            self.restart(*usual)
+            yield
+        finally:
+            self._services |= usual
+            self.restart(*usual)
+
     @contextlib.contextmanager
     def extra_api(
         self, name: str, project: str, overrides: Config, depth: int = 0
     ) -> Iterator[str]:
         """One more API process on the same databases, outside the catalog. Yields its URL."""
         path = self.write_config(project, overrides, self.site.config(name))
-        service = services.api(self.site, name, project, Path(sys.executable), path, depth=depth)
+        service = services.api(self.site, name, project, self.pythons[project], path, depth=depth)
         self._services[name] = Service("extra", service.launch, service.ready)
         try:
             self.start(name)
@@ -97,14 +118,21 @@ class Cloud:
         """The variables that make `openstack` act as `user`."""
         return {f"OS_{k.upper()}": v for k, v in seed.credentials(self.site, user).items()}
 
-    def boot(self, overrides: Mapping[str, Config], report: Callable[[str], None]) -> None:
+    def _drop_our_tables(self) -> None:
+        with self.database("neutron").begin() as connection:
+            for name in ("port_locks", "alembic_version_nova_port_lock"):
+                connection.exec_driver_sql(f"DROP TABLE {name}")
+
+    def boot(
+        self, overrides: Mapping[str, Config], report: Callable[[str], None], table: bool = True
+    ) -> None:
         site = self.site
         for project in config.SERVICES:
             self.write_config(project, overrides.get(project, {}))
-        if not schemas.restore(site):
+        if not schemas.restore(site, self.pythons):
             report("Creating the databases (first start only)")
-            schemas.create(site)
-            schemas.save(site)
+            schemas.create(site, self.pythons)
+            schemas.save(site, self.pythons)
         report("Starting Keystone, Glance, Placement, Neutron and Nova")
         if site.full:
             # Before RabbitMQ, which would otherwise start an epmd that we can't stop.
@@ -113,6 +141,8 @@ class Cloud:
             galera.clone(site)
             self.start(galera.NODE_A)
         self.start(*self.names("backend"))
+        if not table:
+            self._drop_our_tables()
         if site.ovn:
             ovn.register_hosts(site)
         self.start(*self.names("keystone", "glance", "placement", "neutron"))
@@ -142,13 +172,18 @@ def running(
     overrides: Mapping[str, Config] | None = None,
     pythons: Mapping[str, Path] | None = None,
     report: Callable[[str], None] = lambda step: None,
+    table: bool = True,
 ) -> Iterator[Cloud]:
-    """A new cloud. `pythons` names another interpreter for some projects."""
+    """A new cloud.
+
+    `pythons` names another interpreter for some projects, which may hold another release.
+    With `table=False`, Neutron's database has never seen our migration.
+    """
     _check_installed(profile)
     root = Path(tempfile.mkdtemp(prefix="port-lock-"))
     cloud = Cloud(Site(root, profile), pythons or {})
     try:
-        cloud.boot(overrides or {}, report)
+        cloud.boot(overrides or {}, report, table)
         yield cloud
     except Exception:
         cloud.keep_files = True

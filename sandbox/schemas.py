@@ -4,23 +4,30 @@ import functools
 import hashlib
 import importlib.metadata
 import shutil
-import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sandbox import CACHE, CHECKOUT, backends, config
 from sandbox.processes import Process
 from sandbox.site import CELL_UUIDS, PASSWORD, Site
 
-_BIN = Path(sys.executable).parent
+# Each project's interpreter.
+Pythons = Mapping[str, Path]
 
 
-def _cache_entry(site: Site) -> Path:
+def _version(project: str, python: Path) -> str:
+    package = "openstack-placement" if project == "placement" else project
+    folders = [str(path) for path in python.parent.parent.glob("lib/*/site-packages")]
+    (installed,) = importlib.metadata.distributions(name=package, path=folders)
+    return installed.version
+
+
+def _cache_entry(site: Site, pythons: Pythons) -> Path:
     digest = hashlib.sha256()
-    for package in ("keystone", "glance", "openstack-placement", "neutron", "nova"):
-        digest.update(importlib.metadata.version(package).encode())
+    for project, python in pythons.items():
+        digest.update(_version(project, python).encode())
     digest.update(repr((backends.DATABASES, PASSWORD)).encode())
     for path in [
         CHECKOUT / "sandbox" / "schemas.py",
@@ -31,16 +38,16 @@ def _cache_entry(site: Site) -> Path:
     return CACHE / "schemas" / f"{profile}-{digest.hexdigest()[:12]}"
 
 
-def restore(site: Site) -> bool:
-    entry = _cache_entry(site)
+def restore(site: Site, pythons: Pythons) -> bool:
+    entry = _cache_entry(site, pythons)
     if entry.exists():
         shutil.copytree(entry, site.root / "data", dirs_exist_ok=True)
     return entry.exists()
 
 
-def save(site: Site) -> None:
+def save(site: Site, pythons: Pythons) -> None:
     """Cache the data folder. No database server may be running on it."""
-    entry = _cache_entry(site)
+    entry = _cache_entry(site, pythons)
     entry.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
         # Renamed into place, so that Ctrl-C never leaves half an entry.
@@ -49,7 +56,7 @@ def save(site: Site) -> None:
             copy.rename(entry)
 
 
-def create(site: Site) -> None:
+def create(site: Site, pythons: Pythons) -> None:
     """Fill the data folder. Every full profile gets the same, so that they share one cache."""
     servers = {}
     try:
@@ -57,16 +64,17 @@ def create(site: Site) -> None:
             servers[name] = backends.start_mariadb(site, name)
         for name, server in servers.items():
             server.wait_until(functools.partial(backends.listening, site.port(name)))
-        _run_commands(site)
+        _run_commands(site, pythons)
     finally:
         for server in servers.values():
             server.stop(grace=60)
 
 
-def _run_commands(site: Site) -> None:
+def _run_commands(site: Site, pythons: Pythons) -> None:
     """Run each project's commands in order, and the projects side by side."""
     jobs = {
-        steps.__name__.strip("_"): steps(site) for steps in (_neutron, _nova, _keystone, _other)
+        steps.__name__.strip("_"): steps(site, pythons)
+        for steps in (_neutron, _nova, _keystone, _other)
     }
     current: dict[str, Process] = {}
     try:
@@ -86,8 +94,13 @@ def _run_commands(site: Site) -> None:
             process.stop()
 
 
-def _keystone(site: Site) -> Iterator[Sequence[object]]:
-    manage = [_BIN / "keystone-manage", "--config-file", site.config("keystone")]
+def _manage(site: Site, pythons: Pythons, project: str) -> list[object]:
+    program = "neutron-db-manage" if project == "neutron" else f"{project}-manage"
+    return [pythons[project].with_name(program), "--config-file", site.config(project)]
+
+
+def _keystone(site: Site, pythons: Pythons) -> Iterator[Sequence[object]]:
+    manage = _manage(site, pythons, "keystone")
     owner = site.root.stat()
     as_us = ["--keystone-user", owner.st_uid, "--keystone-group", owner.st_gid]
     yield [*manage, "db_sync"]
@@ -96,22 +109,22 @@ def _keystone(site: Site) -> Iterator[Sequence[object]]:
     yield [*manage, "bootstrap", "--bootstrap-password", PASSWORD]
 
 
-def _other(site: Site) -> Iterator[Sequence[object]]:
-    yield [_BIN / "glance-manage", "--config-file", site.config("glance"), "db", "sync"]
-    yield [_BIN / "placement-manage", "--config-file", site.config("placement"), "db", "sync"]
+def _other(site: Site, pythons: Pythons) -> Iterator[Sequence[object]]:
+    for project in ("glance", "placement"):
+        yield [*_manage(site, pythons, project), "db", "sync"]
 
 
-def _neutron(site: Site) -> Iterator[Sequence[object]]:
-    manage = [_BIN / "neutron-db-manage", "--config-file", site.config("neutron")]
+def _neutron(site: Site, pythons: Pythons) -> Iterator[Sequence[object]]:
+    manage = _manage(site, pythons, "neutron")
     if site.full:
         yield [*manage, "--subproject", "neutron", "upgrade", "heads"]
     else:
-        yield [sys.executable, "-m", "sandbox.inside.sqlite", site.database_url("neutron")]
+        yield [pythons["neutron"], "-m", "sandbox.inside.sqlite", site.database_url("neutron")]
     yield [*manage, "--subproject", "nova-port-lock", "upgrade", "heads"]
 
 
-def _nova(site: Site) -> Iterator[Sequence[object]]:
-    manage = [_BIN / "nova-manage", "--config-file", site.config("nova")]
+def _nova(site: Site, pythons: Pythons) -> Iterator[Sequence[object]]:
+    manage = _manage(site, pythons, "nova")
     yield [*manage, "api_db", "sync"]
     for cell in CELL_UUIDS if site.full else site.cells:
         path = site.config(f"{cell}-schema")

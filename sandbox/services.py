@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -31,16 +30,12 @@ def api(
         "placement": {"OS_PLACEMENT_CONFIG_DIR": str(conf.parent)},
         # The OVN driver needs a worker count, which cheroot can't give it.
         "neutron": {"OS_NEUTRON_CONFIG_FILES": f"{files};{conf}.paste", "ASGI_WORKERS": "1"},
-        "nova": {
-            "OS_NOVA_CONFIG_FILES": f"{paste}/api-paste.ini;{files}",
-            "OS_NOVA_DISABLE_EVENTLET_PATCHING": "true",
-        },
-    }[project]
+        "nova": {"OS_NOVA_CONFIG_FILES": f"{paste}/api-paste.ini;{files}"},
+    }[project] | {"SANDBOX_PROFILE": site.profile}
     if project == "neutron":
         location = {"DEFAULT": {"api_paste_config": paste / "api-paste.ini"}}
         config.write(Path(f"{conf}.paste"), location)
-    if project == "glance":
-        folder = conf.parent / "glance"
+    if project == "glance" and not (folder := conf.parent / "glance").exists():
         folder.mkdir()
         (folder / "glance-api.conf").symlink_to(conf)
         (folder / "glance-api-paste.ini").symlink_to(paste / "glance-api-paste.ini")
@@ -49,10 +44,12 @@ def api(
     return Service(project, lambda: site.spawn(name, argv, env), listens)
 
 
-def _nova_daemon(site: Site, name: str, binary: str, python: Path, cell: str = "") -> Service:
+def nova_daemon(
+    site: Site, name: str, binary: str, python: Path, conf: Path, cell: str = ""
+) -> Service:
     started = site.root / "control" / f"{name}.started"
     argv = [python, "-m", "sandbox.inside.nova_daemon", binary, started]
-    argv += ["--config-file", site.config("nova")]
+    argv += ["--config-file", conf]
     if cell:
         config.write(site.config(name), config.nova_in_cell(site, cell, name))
         argv += ["--config-file", site.config(name)]
@@ -64,9 +61,8 @@ def _nova_daemon(site: Site, name: str, binary: str, python: Path, cell: str = "
     return Service("nova", launch, started.exists)
 
 
-def describe(site: Site, pythons: Mapping[str, Path]) -> dict[str, Service]:
-    """Every process of the site's profile, by name."""
-    python = {project: pythons.get(project, Path(sys.executable)) for project in config.SERVICES}
+def describe(site: Site, python: Mapping[str, Path]) -> dict[str, Service]:
+    """Every process of the site's profile, by name. `python` has each project's interpreter."""
     found = {
         name: api(site, name, name, python[name], site.config(name))
         for name in ("keystone", "glance", "placement", "neutron")
@@ -78,12 +74,12 @@ def describe(site: Site, pythons: Mapping[str, Path]) -> dict[str, Service]:
     for name in ["nova-api", "nova-api-2"] if "cell2" in site.cells else ["nova-api"]:
         found[name] = api(site, name, "nova", nova, conf)
     for binary in ("conductor", "scheduler"):
-        found[binary] = _nova_daemon(site, binary, binary, nova)
+        found[binary] = nova_daemon(site, binary, binary, nova, conf)
     for cell in site.cells[1:]:
         name = f"conductor-{cell}"
-        found[name] = _nova_daemon(site, name, "conductor", nova, cell)
+        found[name] = nova_daemon(site, name, "conductor", nova, conf, cell)
     for host, cell in site.computes.items():
-        found[host] = _nova_daemon(site, host, "compute", nova, cell)
+        found[host] = nova_daemon(site, host, "compute", nova, conf, cell)
     launchers = {
         "mariadb": functools.partial(backends.start_mariadb, site, "mariadb"),
         "epmd": functools.partial(backends.start_epmd, site),

@@ -3,16 +3,35 @@
 import functools
 import importlib
 import os
+import runpy
 import signal
+import socket
 import sys
+import threading
 import traceback
+from pathlib import Path
 from typing import Any
 
-from cheroot import wsgi
+# Nothing more, as a service that uses eventlet must patch Python before libraries are imported.
+from sandbox.inside import collector
 
-from sandbox.inside import collector, sqlite
+# project: (the WSGI script of older releases, the module that replaced it)
+_APPLICATIONS = {
+    "keystone": ("keystone-wsgi-public", "keystone.wsgi.api"),
+    "glance": ("glance-wsgi-api", "glance.wsgi.api"),
+    "placement": ("placement-api", "placement.wsgi.api"),
+    "neutron": ("neutron-api", "neutron.wsgi.api"),
+    "nova": ("nova-api-wsgi", "nova.wsgi.osapi_compute"),
+}
 
-_MODULES = {"nova": "nova.wsgi.osapi_compute", "nova-embedded": "nova.wsgi.osapi_compute"}
+
+def _load(project: str) -> Any:
+    print(f"Loading {project} from {sys.executable}")
+    script, module = _APPLICATIONS[project]
+    path = Path(sys.executable).with_name(script)
+    if path.exists():
+        return runpy.run_path(str(path))["application"]
+    return importlib.import_module(module).application
 
 
 def _start_nova_daemons() -> None:
@@ -36,32 +55,64 @@ def _below(frames: int, application: Any, environ: Any, respond: Any) -> Any:
     return application(environ, respond)
 
 
+def _reload_on_sighup() -> None:
+    """What oslo.service does for a daemon; a WSGI server has no reload of its own."""
+    from oslo_config import cfg
+
+    # Under eventlet a signal handler may not block, so it only wakes a thread.
+    reader, writer = socket.socketpair()
+
+    def reload() -> None:
+        while reader.recv(1):
+            try:
+                cfg.CONF.mutate_config_files()
+            except Exception:
+                traceback.print_exc()
+
+    threading.Thread(target=reload, daemon=True).start()
+    signal.signal(signal.SIGHUP, lambda *_: writer.send(b"!"))
+
+
+def _serve(application: Any, address: tuple[str, int]) -> None:
+    """On green threads if the service has chosen eventlet, else on native ones."""
+    eventlet = sys.modules.get("eventlet")
+    if eventlet and eventlet.patcher.is_monkey_patched("thread"):
+        print("Serving on green threads")
+        listener = eventlet.listen(address, backlog=128, reuse_port=False)
+        importlib.import_module("eventlet.wsgi").server(listener, application, log_output=False)
+        return
+    from cheroot import wsgi
+
+    print("Serving on native threads")
+    server = wsgi.Server(address, application, numthreads=24, timeout=300)
+    server.request_queue_size = 128
+    server.keep_alive_conn_limit = 200
+    server.start()
+
+
 def main() -> None:
     name, role, port, depth = sys.argv[1:]
     # The WSGI modules parse the command line as their own.
     del sys.argv[1:]
     collector.pause()
-    sqlite.queue_writers()
-    application = importlib.import_module(_MODULES.get(role, f"{role}.wsgi.api")).application
+    if os.environ["SANDBOX_PROFILE"] == "embedded":
+        from sandbox.inside import sqlite
+
+        sqlite.queue_writers()
+    application = _load(role.removesuffix("-embedded"))
     if role == "nova-embedded":
         _start_nova_daemons()
     if role == "neutron":
-        from oslo_config import cfg
         from sqlalchemy import orm
 
         from sandbox.inside import probe
 
         # Stock Neutron answers 500 if a port is the first thing that it is asked for.
         orm.configure_mappers()
-        # What oslo.service does for a daemon; cheroot has no reload of its own.
-        signal.signal(signal.SIGHUP, lambda *_: cfg.CONF.mutate_config_files())
+        _reload_on_sighup()
         application = probe.Probe(name, application)
-    application = functools.partial(_below, int(depth), application)
-    server = wsgi.Server(("127.0.0.1", int(port)), application, numthreads=24, timeout=300)
-    server.request_queue_size = 128
-    server.keep_alive_conn_limit = 200
     collector.resume()
-    server.start()
+    _serve(functools.partial(_below, int(depth), application), ("127.0.0.1", int(port)))
 
 
 if __name__ == "__main__":

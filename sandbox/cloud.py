@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.metadata
 import shutil
 import sys
 import tempfile
@@ -13,7 +12,17 @@ from pathlib import Path
 import sqlalchemy as sa
 from keystoneauth1 import exceptions
 
-from sandbox import SandboxError, backends, config, galera, ovn, schemas, seed, services
+from sandbox import (
+    SandboxError,
+    backends,
+    config,
+    environment,
+    galera,
+    ovn,
+    schemas,
+    seed,
+    services,
+)
 from sandbox.config import Config
 from sandbox.processes import Process, Service
 from sandbox.site import Site
@@ -118,6 +127,17 @@ class Cloud:
         """The variables that make `openstack` act as `user`."""
         return {f"OS_{k.upper()}": v for k, v in seed.credentials(self.site, user).items()}
 
+    def major_version(self, project: str) -> int:
+        return int(environment.version(project, self.pythons[project]).partition(".")[0])
+
+    def _make_nova_an_admin(self) -> None:
+        admin, url = seed.log_in(self.site, "admin"), self.site.url("keystone") + "/v3"
+        project, user, role = (
+            admin.get(f"{url}/{kind}?name={name}").json()[kind][0]["id"]
+            for kind, name in (("projects", "service"), ("users", "nova"), ("roles", "admin"))
+        )
+        admin.put(f"{url}/projects/{project}/users/{user}/roles/{role}")
+
     def _drop_our_tables(self) -> None:
         with self.database("neutron").begin() as connection:
             for name in ("port_locks", "alembic_version_nova_port_lock"):
@@ -148,6 +168,9 @@ class Cloud:
         self.start(*self.names("keystone", "glance", "placement", "neutron"))
         try:
             seed.identity(site)
+            if self.major_version("neutron") < 26:
+                # Its policy lets no mere service set a port's device_id, so no server would boot.
+                self._make_nova_an_admin()
             seed.cells(site)
             self.start(*self.names("nova"))
             seed.resources(site)
@@ -156,13 +179,13 @@ class Cloud:
             raise self.processes[name].failure(f"answered {error.http_status}") from error
 
 
-def _check_installed(profile: str) -> None:
+def _check_installed(profile: str, nova: Path) -> None:
     if profile == "galera":
         galera.check_installed()
     if profile != "embedded":
         for name in backends.PROGRAMS + ovn.programs(profile):
             backends.program(name)
-    elif int(importlib.metadata.version("nova").partition(".")[0]) < 33:
+    elif int(environment.version("nova", nova).partition(".")[0]) < 33:
         raise SandboxError("Before 2026.1, Nova can't run in one process. Use --profile full.")
 
 
@@ -179,7 +202,7 @@ def running(
     `pythons` names another interpreter for some projects, which may hold another release.
     With `table=False`, Neutron's database has never seen our migration.
     """
-    _check_installed(profile)
+    _check_installed(profile, (pythons or {}).get("nova", Path(sys.executable)))
     root = Path(tempfile.mkdtemp(prefix="port-lock-"))
     cloud = Cloud(Site(root, profile), pythons or {})
     try:

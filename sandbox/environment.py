@@ -1,6 +1,7 @@
 """Build the virtualenvs that the sandbox runs in. Standard library only."""
 
 import hashlib
+import importlib.metadata
 import os
 import ssl
 import subprocess
@@ -32,6 +33,13 @@ def uv(*argv: object) -> None:
         _run(sys.executable, "-m", "venv", "--clear", _TOOLS)
         _run(_TOOLS / "bin" / "python", "-m", "pip", "install", "--quiet", "uv")
     _run(program, "--quiet", *argv)
+
+
+def version(project: str, python: Path) -> str:
+    """The version of a service in the virtualenv of that interpreter."""
+    package = "openstack-placement" if project == "placement" else project
+    folders = [str(path) for path in python.parent.parent.glob("lib/*/site-packages")]
+    return next(iter(importlib.metadata.distributions(name=package, path=folders))).version
 
 
 def prepare(release: str) -> Path:

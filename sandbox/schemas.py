@@ -2,14 +2,13 @@
 
 import functools
 import hashlib
-import importlib.metadata
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from sandbox import CACHE, CHECKOUT, backends, config
+from sandbox import CACHE, CHECKOUT, backends, config, environment
 from sandbox.processes import Process
 from sandbox.site import CELL_UUIDS, PASSWORD, Site
 
@@ -17,17 +16,10 @@ from sandbox.site import CELL_UUIDS, PASSWORD, Site
 Pythons = Mapping[str, Path]
 
 
-def _version(project: str, python: Path) -> str:
-    package = "openstack-placement" if project == "placement" else project
-    folders = [str(path) for path in python.parent.parent.glob("lib/*/site-packages")]
-    (installed,) = importlib.metadata.distributions(name=package, path=folders)
-    return installed.version
-
-
 def _cache_entry(site: Site, pythons: Pythons) -> Path:
     digest = hashlib.sha256()
     for project, python in pythons.items():
-        digest.update(_version(project, python).encode())
+        digest.update(environment.version(project, python).encode())
     digest.update(repr((backends.DATABASES, PASSWORD)).encode())
     for path in [
         CHECKOUT / "sandbox" / "schemas.py",

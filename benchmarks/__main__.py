@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from benchmarks import api_calls, backfill
+from benchmarks import api_calls, backfill, path
 from benchmarks.measure import Result
 from sandbox import cloud
 from sandbox.console import clean_exit, say
@@ -13,10 +13,14 @@ from sandbox.console import clean_exit, say
 def _results(args: argparse.Namespace) -> Iterator[Result]:
     if args.only != "backfill":
         with cloud.running("full", {"neutron": api_calls.QUIET_NEUTRON}, report=say) as running:
-            if args.only != "ports":
+            if args.only in (None, "lock"):
                 yield from api_calls.locking(running, args.rounds)
-            if args.only != "lock":
+            if args.only in (None, "ports"):
                 yield from api_calls.ports(running, args.rounds)
+            if args.only in (None, "path"):
+                # Nova takes no part, and its idle processes would only add noise.
+                running.stop(*running.names("nova"))
+                yield from path.guarded_writes(running, args.rounds // 2)
     if args.only in (None, "backfill"):
         say(f"Seeding clouds of {args.servers:,} and {10 * args.servers:,} servers")
         yield from backfill.backfill(args.servers)
@@ -24,7 +28,7 @@ def _results(args: argparse.Namespace) -> Iterator[Result]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox bench", description=__doc__)
-    parser.add_argument("--only", choices=["lock", "ports", "backfill"])
+    parser.add_argument("--only", choices=["lock", "ports", "path", "backfill"])
     parser.add_argument("--rounds", type=int, default=40, help="timed requests in each process")
     parser.add_argument("--servers", type=int, default=100_000, help="size of the first backfill")
     args = parser.parse_args()

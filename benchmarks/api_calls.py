@@ -29,11 +29,14 @@ class Api:
         self.http = seed.log_in(cloud.site, "admin")
         self.neutron = cloud.site.url("neutron") + "/v2.0"
 
+    def create(self, kind: str, **fields: object) -> str:
+        url = f"{self.neutron}/{kind.replace('_', '-')}s"
+        return str(self.http.post(url, json={kind: fields}).json()[kind]["id"])
+
     def network(self, cidr: str) -> str:
-        network = self.http.post(f"{self.neutron}/networks", json={"network": {}}).json()["network"]
-        subnet = {"network_id": network["id"], "cidr": cidr, "ip_version": 4}
-        self.http.post(f"{self.neutron}/subnets", json={"subnet": subnet})
-        return str(network["id"])
+        network = self.create("network")
+        self.create("subnet", network_id=network, cidr=cidr, ip_version=4)
+        return network
 
     def ports(self, bodies: list[dict[str, Any]]) -> list[str]:
         made = self.http.post(f"{self.neutron}/ports", json={"ports": bodies}).json()["ports"]
@@ -55,7 +58,7 @@ class Api:
         return str(server)
 
 
-def _pairs(cloud: Cloud, project: str, ours: Config, stock: Config) -> Iterator[dict[str, str]]:
+def pairs(cloud: Cloud, project: str, ours: Config, stock: Config) -> Iterator[dict[str, str]]:
     """New API processes, a pair at a time: the URL of each side."""
     sides = [("ours", ours), ("stock", stock)]
     for depth in _DEPTHS:
@@ -86,19 +89,18 @@ def locking(cloud: Cloud, rounds: int) -> Iterator[Result]:
         return trial
 
     samples = Samples()
-    for urls in _pairs(cloud, "nova", {}, config.STOCK_NOVA):
+    for urls in pairs(cloud, "nova", {}, config.STOCK_NOVA):
         trials = {
             f"{side} {size}": lock(url, server)
             for side, url in urls.items()
             for size, server in (("one", one), ("many", many))
         }
         samples.take(trials, rounds)
-    ours_one, ours_many, stock_one, stock_many = map(
-        samples.median_ms, ("ours one", "ours many", "stock one", "stock many")
-    )
-    yield Result("server lock", ours_one, stock_one, "ms", 1.3)
-    yield Result("server lock, 32 ports against 1", ours_many, ours_one, "ms", 1.1)
-    yield Result("the same on stock Nova", stock_many, stock_one, "ms")
+    yield samples.result("server lock", "ours one", "stock one", 1.3)
+    growth = samples.result("server lock on stock, 32 ports against 1", "stock many", "stock one")
+    yield growth
+    limit = 1.05 * growth.measured / growth.baseline
+    yield samples.result("the same with our hooks", "ours many", "ours one", limit)
     for server in (one, many):
         lock(cloud.site.url("nova-api"), server)()
 
@@ -135,9 +137,9 @@ def ports(cloud: Cloud, rounds: int) -> Iterator[Result]:
         ("update a port", updating, rounds, Samples()),
         ("delete a port", deleting, rounds, Samples()),
     ]
-    for urls in _pairs(cloud, "neutron", QUIET_NEUTRON, QUIET_STOCK_NEUTRON):
+    for urls in pairs(cloud, "neutron", QUIET_NEUTRON, QUIET_STOCK_NEUTRON):
         for _, trial, count, samples in requests:
             samples.take({side: trial(url) for side, url in urls.items()}, count)
     for what, _, _, samples in requests:
-        yield Result(what, samples.median_ms("ours"), samples.median_ms("stock"), "ms", 1.05)
+        yield samples.result(what, "ours", "stock", 1.05)
     api.http.post(action, json={"unlock": None})

@@ -7,7 +7,7 @@ import dataclasses
 import random
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 _WARM_UP = 3
 
@@ -23,6 +23,8 @@ class Result:
     unit: str
     # The highest ratio that meets the target, if there is one.
     limit: float | None = None
+    # The lowest and the highest ratio among the repetitions.
+    spread: tuple[float, float] | None = None
 
     @property
     def missed(self) -> bool:
@@ -35,7 +37,13 @@ class Result:
         figures = f"{self.measured:.1f} against {self.baseline:.1f} {self.unit}"
         verdict = "MISSED" if self.missed else "met"
         target = "" if self.limit is None else f" (target {words(self.limit)}: {verdict})"
-        return f"{self.what}: {figures}, {words(self.measured / self.baseline)}{target}"
+        spread = f" [{' to '.join(map(words, self.spread))}]" if self.spread else ""
+        return f"{self.what}: {figures}, {words(self.measured / self.baseline)}{spread}{target}"
+
+
+def spread_of(measured: Iterable[float], baselines: Iterable[float]) -> tuple[float, float]:
+    ratios = [ours / theirs for ours, theirs in zip(measured, baselines)]
+    return min(ratios), max(ratios)
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -49,6 +57,7 @@ class Samples:
 
     def __init__(self) -> None:
         self._times: dict[str, list[float]] = collections.defaultdict(list)
+        self._medians: dict[str, list[float]] = collections.defaultdict(list)
         self._shuffle = random.Random(0).sample
 
     def take(self, trials: Mapping[str, Trial], rounds: int) -> None:
@@ -58,6 +67,11 @@ class Samples:
                 elapsed = seconds(trials[name]())
                 if number >= 0:
                     self._times[name].append(elapsed)
+        for name in trials:
+            self._medians[name].append(statistics.median(self._times[name][-rounds:]))
 
-    def median_ms(self, name: str) -> float:
-        return 1000 * statistics.median(self._times[name])
+    def result(self, what: str, measured: str, baseline: str, limit: float | None = None) -> Result:
+        """Compare two of the trials by their medians. The spread is that of the sittings."""
+        ours, theirs = (1000 * statistics.median(self._times[n]) for n in (measured, baseline))
+        spread = spread_of(self._medians[measured], self._medians[baseline])
+        return Result(what, ours, theirs, "ms", limit, spread)

@@ -92,3 +92,32 @@ def ports_of_locked_servers(cloud: Cloud, count: int) -> list[str]:
 def give_memory(cloud: Cloud, gibibytes: int) -> None:
     """So that the databases fit in memory at both sizes, as on a real controller."""
     _run(cloud, "neutron", f"SET GLOBAL innodb_buffer_pool_size = {gibibytes * 2**30}")
+
+
+def lock_ports_on(
+    cloud: Cloud, count: int, number: int, project: str, network: str, subnet: str, group: str
+) -> None:
+    """That many locked servers with one port each, addressed from 10.NUMBER.0.0/16."""
+    rows = f"FROM seq_2_to_{count + 1}"
+    port, server = (_uuid(f"CONCAT('{kind}{number}', seq)") for kind in ("port", "server"))
+    attribute = f"seq + {number * _FIRST_ATTRIBUTE_ID}"
+    mac = f"CONCAT('fa:18:00:0{number}:', INSERT(LPAD(HEX(seq), 4, '0'), 3, 0, ':'))"
+    _run(
+        cloud,
+        "neutron",
+        "INSERT INTO standardattributes (id, resource_type, created_at, updated_at)"
+        f" SELECT {attribute}, 'ports', NOW(), NOW() {rows}",
+        "INSERT INTO ports (id, standard_attr_id, project_id, network_id, mac_address, name,"
+        " admin_state_up, status, device_id, device_owner)"
+        f" SELECT {port}, {attribute}, '{project}', '{network}', LOWER({mac}), '', 1, 'DOWN',"
+        f" {server}, 'compute:nova' {rows}",
+        "INSERT INTO ipallocations (port_id, ip_address, subnet_id, network_id)"
+        f" SELECT {port}, INET_NTOA(INET_ATON('10.{number}.0.0') + seq), '{subnet}', '{network}'"
+        f" {rows}",
+        "INSERT INTO securitygroupportbindings (port_id, security_group_id)"
+        f" SELECT {port}, '{group}' {rows}",
+        "INSERT INTO port_locks (id, project_id, created_at, revision)"
+        f" SELECT {server}, '{project}', NOW(), UUID() {rows}",
+        # A real table has grown slowly enough for its statistics to follow.
+        "ANALYZE TABLE ports, ipallocations, securitygroupportbindings, port_locks",
+    )

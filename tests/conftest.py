@@ -22,8 +22,9 @@ def pytest_collection_modifyitems(config, items):
     profile = config.getoption("--profile")
 
     def fits(item):
-        if item.get_closest_marker("galera"):
-            return profile == "galera"
+        for only in ("galera", "ovn"):
+            if item.get_closest_marker(only):
+                return profile == only
         # Tests marked `full` use all three computes, and both cells.
         return profile in ("full", "ovn") or not item.get_closest_marker("full")
 

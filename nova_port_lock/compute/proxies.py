@@ -81,7 +81,7 @@ def _get_client(call: Call) -> Any:
         refusal.facts = {"type": kind, "resource_type": relayed[0], "resource": relayed[1]}
         raise refusal
 
-    relay.as_user(client.base_client, context.get_auth_plugin(), refuse)
+    relay.as_user(client.base_client, context.auth_token, refuse)
     return client
 
 

@@ -8,8 +8,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from neutron_lib import constants
+from oslo_config import cfg
 
 _Port = Mapping[str, Any]
+
+# What comparing a value of the wrong shape raises. Neutron checks some shapes only later.
+MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
 def _same_fixed_ips(new: Any, port: _Port) -> bool:
@@ -41,11 +45,17 @@ def _same_dhcp_options(new: Any, port: _Port) -> bool:
     return all(current.get(key) == value for key, value in options(new).items())
 
 
+def routes(entries: Any) -> set[tuple[str, str]]:
+    return {(route["destination"], route["nexthop"]) for route in entries}
+
+
 _SAME_LIST: dict[str, Callable[[Any, _Port], bool]] = {
     "fixed_ips": _same_fixed_ips,
     "allowed_address_pairs": _same_address_pairs,
     "extra_dhcp_opts": _same_dhcp_options,
     "security_groups": lambda new, port: set(new) == set(port["security_groups"]),
+    "routes": lambda new, router: routes(new) == routes(router["routes"]),
+    "host_routes": lambda new, subnet: routes(new) == routes(subnet["host_routes"]),
 }
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
@@ -54,8 +64,7 @@ def _same(name: str, new: Any, port: _Port) -> bool:
     if name in _SAME_LIST:
         try:
             return _SAME_LIST[name](new or [], port)
-        except (AttributeError, KeyError, TypeError, ValueError):
-            # Neutron checks some of these shapes only later.
+        except MALFORMED:
             return False
     old = port.get(name)
     if name == "mac_address":
@@ -69,3 +78,43 @@ def changed_attributes(request: _Port, port: _Port) -> set[str]:
         for name, new in request.items()
         if new is not constants.ATTR_NOT_SPECIFIED and not _same(name, new, port)
     }
+
+
+def _keeps_addresses(new: Any, old: Any) -> bool:
+    listed = {ip.get("ip_address") for ip in new if not ip.get("delete_subnet")}
+    return all(ip["ip_address"] in listed for ip in old)
+
+
+def keeps_gateway(new: Any, old: Any) -> bool:
+    """Whether a router's gateway stays as it is, or is new, or only gains an address."""
+    if not old:
+        return True
+    if not new or new["network_id"] != old["network_id"]:
+        return False
+    # Left out, SNAT goes back to its default, while the addresses and the policy stay.
+    wanted = (
+        {"enable_snat": cfg.CONF.enable_snat_by_default, **new} if "enable_snat" in old else new
+    )
+    addresses = new.get("external_fixed_ips") or old["external_fixed_ips"]
+    return _keeps_addresses(addresses, old["external_fixed_ips"]) and all(
+        wanted[name] == old.get(name) for name in wanted.keys() & {"enable_snat", "qos_policy_id"}
+    )
+
+
+_KEEPS: dict[str, Callable[[Any, Any], bool]] = {
+    "fixed_ips": _keeps_addresses,
+    "external_gateway_info": keeps_gateway,
+    "gateway_ip": lambda new, old: old is None,
+}
+
+
+def harmful_changes(request: Mapping[str, Any], resource: Mapping[str, Any]) -> set[str]:
+    """The changed attributes, less those that only gain an address or a first gateway."""
+
+    def keeps(name: str) -> bool:
+        try:
+            return name in _KEEPS and _KEEPS[name](request[name], resource[name])
+        except MALFORMED:
+            return False
+
+    return {name for name in changed_attributes(request, resource) if not keeps(name)}

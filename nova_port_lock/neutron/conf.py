@@ -46,6 +46,21 @@ OPTIONS = [
         mutable=True,
         help="Whether to protect a port that is attached to any server, locked or not.",
     ),
+    cfg.Opt(
+        "path_protection",
+        type=types.String(
+            ignore_case=True,
+            choices=[
+                ("off", "A lock holds the server's ports, their trunks and floating IPs only."),
+                ("audit", "Change no answer, and log each request that enforce would refuse."),
+                ("enforce", "Refuse to change what a locked server's traffic depends on."),
+            ],
+        ),
+        default="off",
+        mutable=True,
+        help="Whether a lock also holds the networks, subnets, routers and security group "
+        "rules of its own project that the server uses. The tag lock-exempt frees one.",
+    ),
 ]
 
 
@@ -63,6 +78,7 @@ def _read(conf: cfg.ConfigOpts) -> rules.Settings:
         _names(group.writable_attributes),
         _names(group.service_roles),
         rules.Mode(group.in_use_protection.lower()),
+        rules.Mode(group.path_protection.lower()),
     )
     if settings.writable & rules.DEVICE_ATTRIBUTES:
         raise ValueError(

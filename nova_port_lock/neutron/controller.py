@@ -15,6 +15,18 @@ _UNSTORABLE = {
 }
 
 
+class _PathController:
+    def __init__(self, plugin: Any, server_id: str) -> None:
+        self._plugin = plugin
+        self._server_id = server_id
+
+    @upstream.expose()
+    def index(self, **query: str) -> dict[str, Any]:
+        if pecan.request.method != "GET":
+            pecan.abort(405)
+        return {"path": self._plugin.get_path(upstream.callers_context(None), self._server_id)}
+
+
 class _LockController(upstream.ItemController):
     def plugin_updater(self, *args: Any) -> None:
         pecan.abort(405)
@@ -29,6 +41,14 @@ class _LockController(upstream.ItemController):
 
 class LocksController(upstream.CollectionsController):
     item_controller_class = _LockController
+
+    @upstream.expose()
+    def _lookup(self, item: str, *remainder: str) -> Any:
+        if remainder != ("path",):
+            return super()._lookup(item, *remainder)
+        # Or Neutron's hooks would take the answer for a list of locks.
+        pecan.request.context.update(resource=None, collection=None)
+        return _PathController(self.plugin, item), ()
 
     def create(self, resources: list[dict[str, Any]]) -> Any:
         if len(resources) > api.MAX_BATCH:

@@ -8,14 +8,16 @@ from typing import Any
 import sqlalchemy as sa
 from neutron_lib import constants
 
+from nova_port_lock.api import Lock
 from nova_port_lock.neutron import database, rules, upstream
 from nova_port_lock.neutron.model import LOCKED_SERVER, locks, ports, trunks
 
-_floating_ips = upstream.FloatingIP.__table__
-_addresses = upstream.IPAllocation.__table__
-_subnets = upstream.Subnet.__table__
+_floating_ips, _addresses, _subnets = upstream.floating_ips, upstream.addresses, upstream.subnets
 _ID: sa.BindParameter[str] = sa.bindparam("id")
 
+_LOCK = sa.select(locks.c.id, locks.c.project_id, locks.c.locked_by, locks.c.reason).where(
+    locks.c.id == _ID
+)
 _NEXT_LOCKED_SERVER = (
     sa.select(locks.c.id)
     .where(
@@ -87,7 +89,11 @@ def locked_server_among(context: Any, servers: Collection[tuple[str, str]]) -> s
     return row.id if row else None
 
 
+def lock(context: Any, server_id: str) -> Lock | None:
+    row = database.first(context, _LOCK, id=server_id)
+    return Lock(*row) if row else None
+
+
 def project_and_reason(context: Any, server_id: str) -> tuple[str | None, str | None]:
-    query = sa.select(locks.c.project_id, locks.c.reason).where(locks.c.id == server_id)
-    row = database.first(context, query)
-    return (row.project_id, row.reason) if row else (None, None)
+    found = lock(context, server_id)
+    return (found.project_id, found.reason) if found else (None, None)

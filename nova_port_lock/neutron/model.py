@@ -59,7 +59,7 @@ def has_compute_owner(port: Any) -> sa.ColumnElement[bool]:
     return sa.func.hex(sa.func.lower(start)) == rules.COMPUTE_PREFIX.encode().hex().upper()
 
 
-def _covers(lock: Any, port: Any) -> sa.ColumnElement[bool]:
+def covers(lock: Any, port: Any) -> sa.ColumnElement[bool]:
     """The definition of a locked port."""
     return sa.and_(
         lock.c.id == port.c.device_id,
@@ -73,7 +73,7 @@ def _lock_of_trunk(trunk_id: Any) -> Any:
     return (
         sa.select(lock.c.id)
         .join_from(trunk, parent, parent.c.id == trunk.c.port_id)
-        .join(lock, _covers(lock, parent))
+        .join(lock, covers(lock, parent))
         .where(trunk.c.id == trunk_id)
         .correlate_except(lock, trunk, parent)
         .scalar_subquery()
@@ -82,7 +82,7 @@ def _lock_of_trunk(trunk_id: Any) -> Any:
 
 def _lock_of_port() -> Any:
     lock, subport = locks.alias(), subports.alias()
-    own = sa.select(lock.c.id).where(_covers(lock, ports)).correlate_except(lock)
+    own = sa.select(lock.c.id).where(covers(lock, ports)).correlate_except(lock)
     inherited = (
         sa.select(_lock_of_trunk(subport.c.trunk_id))
         .where(subport.c.port_id == ports.c.id)
@@ -97,7 +97,7 @@ LOCKED_SERVER = _lock_of_port()
 # Both ride on the query that loads the port, which joins its subport row already.
 upstream.Port.port_lock = orm.relationship(
     PortLock,
-    primaryjoin=_covers(locks, ports),
+    primaryjoin=covers(locks, ports),
     # Many-to-one: neutron-lib would give any other kind a backref that can't be joined.
     foreign_keys=[ports.c.device_id],
     lazy="joined",

@@ -15,8 +15,17 @@ from oslo_log import log
 from sqlalchemy import orm
 
 from nova_port_lock import __version__, api
-from nova_port_lock.neutron import conf, database, exceptions, extensions, model, store, upstream
-from nova_port_lock.neutron.guards import gate, installation
+from nova_port_lock.neutron import (
+    conf,
+    database,
+    exceptions,
+    extensions,
+    model,
+    policies,
+    store,
+    upstream,
+)
+from nova_port_lock.neutron.guards import gate, installation, path
 from nova_port_lock.patching import UnsupportedUpstream
 
 LOG = log.getLogger(__name__)
@@ -55,7 +64,7 @@ def _filter_by_locked(query: Any, filters: Mapping[str, Any]) -> Any:
 
 
 class PortLockPlugin(base.ServicePluginBase):
-    supported_extension_aliases = [api.ALIAS]
+    supported_extension_aliases = [api.ALIAS, api.PATH_ALIAS]
 
     __native_bulk_support = True
     __native_pagination_support = True
@@ -116,6 +125,14 @@ class PortLockPlugin(base.ServicePluginBase):
     def get_port_lock(self, context: Any, id: str, fields: list[str] | None = None) -> Any:
         return db_utils.resource_fields(store.get(context, id), fields)
 
+    def get_path(self, context: Any, id: str) -> list[_Body]:
+        lock = store.get(context, id)
+        # Neutron's own policy check knows only answers that are a lock.
+        target = db_utils.resource_fields(lock, None)
+        if not upstream.check_policy(context, policies.GET, target, pluralized=api.COLLECTION):
+            raise exceptions.PortLockNotFound(id=id)
+        return path.held_by(context, installation.PATH, lock["id"])
+
     def get_port_locks(
         self,
         context: Any,
@@ -127,6 +144,11 @@ class PortLockPlugin(base.ServicePluginBase):
         page_reverse: bool = False,
     ) -> list[_Body]:
         _require_complete_list(api.COLLECTION, model.PortLock)
+        filters = dict(filters or {})
+        for name in filters.keys() & installation.FILTERS.keys():
+            link = installation.FILTERS[name]
+            ids = {id_ for value in filters.pop(name) for id_ in path.holders(context, link, value)}
+            filters["id"] = sorted(ids.intersection(filters.get("id", ids)))
         found = store.search(context, filters, sorts, limit, marker, page_reverse)
         return [db_utils.resource_fields(lock, fields) for lock in found]
 

@@ -5,6 +5,7 @@ from oslo_policy import policy
 from nova_port_lock import api
 
 GET = "get_port_lock"
+DELETE = "delete_port_lock"
 GET_SETTINGS = "get_port_lock_settings"
 CHECK_NOVA_ACCOUNT = "check_port_lock_nova_account"
 _ITEM = api.PATH + "/{id}"
@@ -24,11 +25,13 @@ def list_rules() -> list[policy.DocumentedRuleDefault]:
             check_str="rule:admin_only or rule:service_api"
             " or (role:reader and project_id:%(project_id)s)",
             description="Read a port lock, and see its server and reason in a refusal",
-            operations=[{"method": "GET", "path": api.PATH}, {"method": "GET", "path": _ITEM}],
+            operations=[
+                {"method": "GET", "path": path} for path in (api.PATH, _ITEM, f"{_ITEM}/path")
+            ],
             scope_types=["project"],
         ),
         policy.DocumentedRuleDefault(
-            name="delete_port_lock",
+            name=DELETE,
             check_str="rule:admin_only or rule:service_api",
             description="Release a port lock. For an admin this is the break-glass",
             operations=[{"method": "DELETE", "path": _ITEM}],

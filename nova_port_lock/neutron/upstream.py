@@ -9,7 +9,8 @@ import pecan
 from neutron import policy
 from neutron.api import extensions
 from neutron.db import models_v2
-from neutron.db.models import l3
+from neutron.db.models import address_group, l3, port_forwarding, securitygroup, tag
+from neutron.db.models import allowed_address_pair as address_pair
 from neutron.pecan_wsgi.controllers import resource, utils
 from neutron.pecan_wsgi.hooks import policy_enforcement
 from neutron.services.trunk import models as trunk_models
@@ -22,6 +23,21 @@ IPAllocation = models_v2.IPAllocation
 FloatingIP = l3.FloatingIP
 Trunk = trunk_models.Trunk
 SubPort = trunk_models.SubPort
+
+# Every Neutron has these tables, whichever plugins it runs.
+networks = models_v2.Network.__table__
+subnets = Subnet.__table__
+addresses = IPAllocation.__table__
+address_pairs = address_pair.AllowedAddressPair.__table__
+routers = l3.Router.__table__
+router_ports = l3.RouterPort.__table__
+floating_ips = FloatingIP.__table__
+port_forwardings = port_forwarding.PortForwarding.__table__
+security_groups = securitygroup.SecurityGroup.__table__
+security_group_rules = securitygroup.SecurityGroupRule.__table__
+security_group_members = securitygroup.SecurityGroupPortBinding.__table__
+address_groups = address_group.AddressGroup.__table__
+tags = tag.Tag.__table__
 
 Controller = utils.NeutronPecanController
 expose = utils.expose
@@ -38,6 +54,12 @@ CREATE_PORTS = Target("core plugin", "create_port_bulk", "context, ports")
 UPDATE_PORT = Target("core plugin", "update_port", "context, id, port")
 DELETE_PORT = Target("core plugin", "delete_port", "context, id, l3_port_check")
 DELETE_SUBNET = Target("core plugin", "delete_subnet", "context, id")
+UPDATE_SUBNET = Target("core plugin", "update_subnet", "context, id, subnet")
+UPDATE_NETWORK = Target("core plugin", "update_network", "context, id, network")
+
+DELETE_RULE = Target("core plugin", "delete_security_group_rule", "context, sgrid")
+DELETE_GROUP = Target("core plugin", "delete_security_group", "context, id")
+REMOVE_ADDRESSES = Target("core plugin", "remove_addresses", "context, address_group_id, addresses")
 
 CREATE_BINDING = Target("core plugin", "create_port_binding", "context, port_id, binding")
 UPDATE_BINDING = Target("core plugin", "update_port_binding", "context, host, port_id, binding")
@@ -47,6 +69,24 @@ DELETE_BINDING = Target("core plugin", "delete_port_binding", "context, host, po
 UPDATE_FLOATING_IP = Target("L3 plugin", "update_floatingip", "context, id, floatingip")
 DELETE_FLOATING_IP = Target("L3 plugin", "delete_floatingip", "context, id")
 ADD_INTERFACE = Target("L3 plugin", "add_router_interface", "context, router_id, interface_info")
+REMOVE_INTERFACE = Target(
+    "L3 plugin", "remove_router_interface", "context, router_id, interface_info"
+)
+UPDATE_ROUTER = Target("L3 plugin", "update_router", "context, id, router")
+ADD_ROUTES = Target("L3 plugin", "add_extraroutes", "context, router_id, body")
+REMOVE_ROUTES = Target("L3 plugin", "remove_extraroutes", "context, router_id, body")
+ADD_GATEWAYS = Target("L3 plugin", "add_external_gateways", "context, router_id, body")
+UPDATE_GATEWAYS = Target("L3 plugin", "update_external_gateways", "context, router_id, body")
+REMOVE_GATEWAYS = Target("L3 plugin", "remove_external_gateways", "context, router_id, body")
+
+UPDATE_FORWARDING = Target(
+    "port forwarding plugin",
+    "update_floatingip_port_forwarding",
+    "context, id, floatingip_id, port_forwarding",
+)
+DELETE_FORWARDING = Target(
+    "port forwarding plugin", "delete_floatingip_port_forwarding", "context, id, floatingip_id"
+)
 
 CREATE_TRUNK = Target("trunk plugin", "create_trunk", "context, trunk")
 UPDATE_TRUNK = Target("trunk plugin", "update_trunk", "context, trunk_id, trunk")
@@ -85,6 +125,10 @@ def _request_state() -> dict[str, Any]:
 def callers_context(context: Any) -> Any:
     """The context as the request brought it. Ours may have been elevated since."""
     return _request_state().get("neutron_context", context)
+
+
+def serves_a_port_request() -> bool:
+    return _request_state().get("resource") == "port"
 
 
 def request_header(name: str) -> str | None:

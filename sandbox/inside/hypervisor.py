@@ -68,6 +68,7 @@ class Hypervisor(fake.FakeDriverWithoutFakeNodes):
         **kw: Any,
     ) -> None:
         if reboot_type == "HARD":
+            self.power_off(instance)
             _plug(network_info)
         super().reboot(context, instance, network_info, reboot_type, *args, **kw)
 

@@ -44,7 +44,7 @@ def test_an_attached_port_cannot_be_deleted_or_taken_from_its_server(enforce, se
 
 def test_following_the_advice_works(enforce, server, alice, commands):
     port = alice.attach(server, port_id=alice.new_port())
-    advice = in_use(alice.delete_port(port)).partition("instead: ")[2].split()
+    advice = in_use(alice.delete_port(port)).partition("instead: ")[2].partition(". ")[0].split()
 
     assert commands.openstack(alice, *advice[1:]).returncode == 0
 
@@ -231,6 +231,10 @@ def test_audit_changes_no_answer_and_logs_what_enforce_would_refuse(server, alic
         "user": alice.id,
         "project": alice.project,
         "request_id": lines[1]["request_id"],
+        "denied_by_policy": audited[1].status_code == 403,
+        "type": api.PORT_IN_USE,
+        "resource_type": "port",
+        "resource": port,
     }
 
 

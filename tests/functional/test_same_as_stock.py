@@ -77,7 +77,8 @@ def test_nova_makes_the_same_writes_and_gets_the_same_results(alice, admin, neut
         assert all(port["locked"] for port in ports)
 
     stock_states, stock_answers = observe(alice, admin, neutron, assert_stock)
-    cloud.configure(nova={}, neutron={})
+    strictest = {"path_protection": "enforce", "in_use_protection": "enforce"}
+    cloud.configure(nova={}, neutron={"port_lock": strictest})
     states, answers = observe(alice, admin, neutron, assert_locked)
 
     assert states == stock_states

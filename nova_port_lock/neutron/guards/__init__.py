@@ -1,1 +1,1 @@
-"""The guards: each gathers the input of a rule, and raises its answer."""
+"""The guards, one file for each resource. A guard returns a refusal or None; the gate raises."""

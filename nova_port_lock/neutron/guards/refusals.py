@@ -1,59 +1,72 @@
-"""Turn a verdict into an error that tells the caller no more than they may read."""
+"""What a guard can find in a request's way. The gate decides what comes of it."""
 
 from __future__ import annotations
 
-import json
-from typing import Any, NoReturn
+import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple, Optional, Union
 
-from neutron_lib.plugins import directory
-from oslo_log import log
-
-from nova_port_lock import api
-from nova_port_lock.neutron import exceptions, lookup, messages, nova_api, policies, rules, upstream
-
-LOG = log.getLogger(__name__)
+from nova_port_lock.neutron import rules
+from nova_port_lock.patching import Call
 
 
-def _may_read(context: Any, project_id: str | None) -> bool:
-    target = {"project_id": project_id or "", "tenant_id": project_id or ""}
-    caller = upstream.callers_context(context)
-    return bool(upstream.check_policy(caller, policies.GET, target, pluralized=api.COLLECTION))
+class Resource(NamedTuple):
+    # As Neutron names it in a request's body, such as security_group.
+    type: str
+    # None for one that is yet to be created.
+    id: str | None
 
 
-def refuse_locked(
-    context: Any, port_id: str | None, server_id: str, refused: str = "", deleting: bool = False
-) -> NoReturn:
-    project_id, reason = lookup.project_and_reason(context, server_id)
-    server = server_id if _may_read(context, project_id) else None
-    raise exceptions.PortLocked(text=messages.locked(port_id, server, reason, refused, deleting))
+class Tag(NamedTuple):
+    """Where the tag lock-exempt would let the request through, and whether it is there."""
+
+    on: Resource
+    is_set: bool
 
 
-def refuse_if_locked(context: Any, port: rules.Port | None, refused: str) -> None:
+@dataclasses.dataclass(frozen=True)
+class Locked:
+    """A locked port is in the way."""
+
+    resource: Resource
+    # None for a port that the request would make a locked one.
+    port: str | None
+    server: str
+    # Completes "Port P belongs to locked server S, so ...".
+    consequence: str = ""
+    # Whether the caller would have to detach the port after the unlock.
+    needs_detach: bool = False
+    tag: Tag | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class InUse:
+    """The port names a server. Nova has yet to be asked whether that exists."""
+
+    resource: Resource
+    port: rules.Port
+    tag: Tag
+
+
+@dataclasses.dataclass(frozen=True)
+class OnPath:
+    """The resource is on the path of a locked port."""
+
+    resource: Resource
+    port: str
+    server: str
+    # Completes "Router R is on the path of locked server S, so ...".
+    consequence: str
+    tag: Tag
+    # How many locks hold it. That reads all of their ports, so only a refusal asks.
+    count_locks: Callable[[], int]
+
+
+Refusal = Union[Locked, InUse, OnPath]
+Guard = Callable[[Call, rules.Settings], Optional[Refusal]]
+
+
+def if_locked(resource: Resource, port: rules.Port | None, consequence: str) -> Locked | None:
     if port and port.locked_server:
-        refuse_locked(context, port.id, port.locked_server, refused)
-
-
-def require_visible_port(context: Any, port_id: str) -> None:
-    """Raise the usual 404, so that a refusal never reveals another project's port."""
-    directory.get_plugin().get_port(context, port_id, fields=["id"])
-
-
-def refuse_in_use(context: Any, port: rules.Port, action: str, mode: rules.Mode) -> None:
-    """Returns in audit mode, and for an orphan."""
-    exists = nova_api.has_server(context, port)
-    if exists is False:
-        return
-    if mode is rules.Mode.ENFORCE:
-        server = port.device_id if _may_read(context, port.project_id) else None
-        raise exceptions.PortInUseByServer(text=messages.in_use(port.id, server, bool(exists)))
-    record = {
-        "action": action,
-        "port": port.id,
-        "server": port.device_id,
-        "server_checked": bool(exists),
-        "user": context.user_id,
-        "project": context.project_id,
-        "user_agent": upstream.user_agent(),
-        "request_id": context.request_id,
-    }
-    LOG.warning("port_lock_audit %s", json.dumps(record))
+        return Locked(resource, port.id, port.locked_server, consequence)
+    return None

@@ -1,9 +1,11 @@
 """A user of the sandbox, who speaks plain HTTP."""
 
 import dataclasses
+import functools
 import itertools
 import uuid
 
+import sqlalchemy as sa
 from keystoneauth1 import adapter
 
 from nova_port_lock import api
@@ -11,6 +13,11 @@ from sandbox import seed
 from tests.functional.support.waiting import eventually
 
 _subnet_numbers = itertools.count(1)
+
+
+@functools.cache
+def _engine(url):
+    return sa.create_engine(url, poolclass=sa.pool.NullPool)
 
 
 def ok(response):
@@ -142,8 +149,22 @@ class User:
     def show(self, server):
         return ok(self.nova.get(f"/servers/{server.id}"))["server"]
 
+    def _busy(self, server):
+        """By SQL: showing a server makes Neutron work, so polling that would slow Nova down."""
+        query = (
+            "SELECT deleted = 0 AND (task_state IS NOT NULL OR vm_state = 'building')"
+            f" FROM instances WHERE uuid = '{server.id}' AND NOT hidden"
+        )
+        for cell in self.cloud.site.cells:
+            with _engine(self.cloud.site.database_url(f"nova_{cell}")).connect() as connection:
+                if connection.exec_driver_sql(query).scalar():
+                    return True
+        return False
+
     def wait(self, server, status):
         def arrived():
+            if self._busy(server):
+                return False
             body = self.show(server)
             assert status == "ERROR" or body["status"] != "ERROR", body.get("fault")
             # Nova clears the host a moment after it sets this status.
@@ -184,6 +205,8 @@ class User:
 
     def wait_gone(self, server):
         def gone():
+            if self._busy(server):
+                return False
             response = self.nova.get(f"/servers/{server.id}")
             if response.status_code == 404:
                 return True

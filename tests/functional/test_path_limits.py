@@ -1,0 +1,288 @@
+"""Where a path ends, and the ways out of a refusal."""
+
+import json
+import shlex
+
+import pytest
+from neutron.common.utils import get_dhcp_agent_device_id
+from neutron_lib import constants
+
+from nova_port_lock import api
+from tests.functional.support.crowd import Crowd
+from tests.functional.support.neutron import Log
+from tests.functional.support.path import tag, untag
+from tests.functional.support.user import User, new_id, ok, refusal
+
+
+@pytest.fixture(autouse=True)
+def enforce(configured, neutron):
+    with neutron.options(path_protection="enforce", in_use_protection="enforce"):
+        yield
+
+
+@pytest.fixture
+def lock_port(alice, service):
+    """Make one of alice's ports a locked server's, with no boot."""
+    servers = []
+
+    def lock(port):
+        servers.append(new_id())
+        ok(service.update_port(port, device_id=servers[-1], device_owner="compute:nova"))
+        service.create("port_lock", device_id=servers[-1], project_id=alice.project)
+        return servers[-1]
+
+    yield lock
+    for server in servers:
+        ok(service.neutron.delete(f"/port-locks/{server}"))
+
+
+def held(response):
+    return refusal(response, api.PATH_LOCKED)
+
+
+def set_mtu(user, network):
+    return user.neutron.put(f"/networks/{network}", json={"network": {"mtu": 1300}})
+
+
+def follow(commands, user, message, after):
+    """Run the commands that a refusal gives after those words."""
+    advice = message.partition(after)[2].partition(". ")[0]
+    for command in advice.split(" and then disown it: "):
+        result = commands.openstack(user, *shlex.split(command)[1:])
+        assert result.returncode == 0, result
+
+
+def test_a_tenants_lock_does_not_freeze_the_operators_network_or_router(alice, admin, lock_port):
+    network, router = admin.routed_network()
+    ok(admin.neutron.put(f"/networks/{network}", json={"network": {"shared": True}}))
+    server = lock_port(alice.new_port(network, security_groups=[]))
+    subnet = admin.subnet_of(network)
+
+    ok(set_mtu(admin, network))
+    ok(admin.neutron.put(f"/subnets/{subnet}", json={"subnet": {"enable_dhcp": False}}))
+    ok(admin.neutron.put(f"/routers/{router}/remove_router_interface", json={"subnet_id": subnet}))
+    ok(admin.neutron.put(f"/networks/{network}", json={"network": {"name": "provider"}}))
+    assert ok(alice.neutron.get(f"/port-locks/{server}/path")) == {"path": []}
+
+
+def test_a_subport_holds_its_network_and_a_refusal_counts_the_other_locks(alice, lock_port):
+    network, parent = alice.network(), alice.new_port()
+    vlan = {"port_id": alice.new_port(network), "segmentation_type": "vlan", "segmentation_id": 3}
+    alice.create("trunk", port_id=parent, sub_ports=[vlan])
+
+    server = lock_port(parent)
+    assert f"locked server {server}, so its mtu" in held(set_mtu(alice, network))
+
+    for _ in range(2):
+        lock_port(alice.new_port(network))
+    assert " and 2 more, so" in held(set_mtu(alice, network))
+
+
+def test_only_an_exact_address_pair_holds_a_vip(alice, lock_port):
+    network = alice.network()
+    exact, covered = (alice.port(alice.new_port(network)) for _ in range(2))
+    pairs = [exact["fixed_ips"][0]["ip_address"], "10.0.0.0/8"]
+    lock_port(alice.new_port(network, allowed_address_pairs=[{"ip_address": ip} for ip in pairs]))
+
+    held(alice.delete_port(exact["id"]))
+    ok(alice.delete_port(covered["id"]))
+
+
+def test_a_first_gateway_is_an_addition_but_snat_stays_as_it_is(alice, admin, lock_port):
+    network, router = alice.network(), f"/routers/{alice.create('router')['id']}"
+    interface = {"subnet_id": alice.subnet_of(network)}
+    ok(alice.neutron.put(f"{router}/add_router_interface", json=interface))
+    lock_port(alice.new_port(network))
+
+    def set_gateway(**fields):
+        gateway = {"network_id": alice.public, **fields}
+        return admin.neutron.put(router, json={"router": {"external_gateway_info": gateway}})
+
+    ok(set_gateway(enable_snat=False))
+    ok(set_gateway(enable_snat=False))
+    # Left out, it would go back to its default.
+    held(set_gateway())
+
+
+def test_an_address_group_is_free_only_when_every_group_that_names_it_is(alice, lock_port):
+    addresses = alice.create("address_group", name="two", addresses=["192.0.2.0/24"])["id"]
+    groups = [alice.create("security_group", name="names it")["id"] for _ in range(2)]
+    for group in groups:
+        rule = {"direction": "ingress", "remote_address_group_id": addresses}
+        alice.create("security_group_rule", security_group_id=group, **rule)
+    lock_port(alice.new_port(security_groups=groups))
+
+    def remove():
+        url = f"/address-groups/{addresses}/remove_addresses"
+        return alice.neutron.put(url, json={"addresses": ["192.0.2.0/24"]})
+
+    tag(alice, "security_group", groups[0])
+    assert f"lock-exempt {groups[1]}" in held(remove())
+    tag(alice, "security_group", groups[1])
+    ok(remove())
+
+
+def test_the_advised_tag_works_until_it_is_removed(alice, lock_port, commands):
+    network = alice.network()
+    lock_port(alice.new_port(network))
+
+    follow(commands, alice, held(set_mtu(alice, network)), "with a tag: ")
+
+    ok(set_mtu(alice, network))
+    untag(alice, "network", network)
+    held(alice.neutron.put(f"/networks/{network}", json={"network": {"mtu": 1280}}))
+
+
+def test_the_tag_never_frees_a_locked_port_or_its_slaac_subnet(alice, lock_port):
+    network = alice.network()
+    modes = {"ipv6_address_mode": "slaac", "ipv6_ra_mode": "slaac"}
+    slaac = alice.create("subnet", network_id=network, cidr="fd00:9::/64", ip_version=6, **modes)
+    port = alice.new_port(network)
+    lock_port(port)
+    tag(alice, "port", port)
+    tag(alice, "subnet", slaac["id"])
+
+    assert "lock-exempt" not in refusal(alice.delete_port(port))
+    assert "lock-exempt" not in refusal(alice.neutron.delete(f"/subnets/{slaac['id']}"))
+
+
+@pytest.mark.any_profile
+def test_an_operator_moves_a_held_networks_dhcp_agent(alice, admin, cloud, lock_port):
+    network, agent = alice.network(), new_id()
+    Crowd(cloud).sql(
+        "neutron",
+        "INSERT INTO agents (id, agent_type, `binary`, topic, host, admin_state_up, created_at,"
+        " started_at, heartbeat_timestamp, configurations, `load`)"
+        " VALUES (:id, :type, 'dhcp', 'dhcp', 'net1', 1, :time, :time, :time, '{}', 0)",
+        id=agent,
+        type=constants.AGENT_TYPE_DHCP,
+        time="2020-01-01 00:00:00",
+    )
+    device = {
+        "device_id": get_dhcp_agent_device_id(network, "net1"),
+        "device_owner": "network:dhcp",
+    }
+    port = admin.new_port(network, project_id=alice.project, **device)
+    ok(admin.neutron.post(f"/agents/{agent}/dhcp-networks", json={"network_id": network}))
+    lock_port(alice.new_port(network))
+
+    ok(admin.neutron.delete(f"/agents/{agent}/dhcp-networks/{network}"))
+
+    assert admin.port(port)["device_id"] == constants.DEVICE_ID_RESERVED_DHCP_PORT
+    ok(admin.neutron.delete(f"/agents/{agent}"))
+
+
+@pytest.mark.any_profile
+def test_it_works_with_no_other_plugin(alice, cloud, lock_port):
+    network = alice.network()
+    server = lock_port(alice.new_port(network))
+    options = {
+        "DEFAULT": {"service_plugins": "port_lock"},
+        "ml2": {"extension_drivers": "port_security"},
+        "port_lock": {"path_protection": "enforce"},
+    }
+    with cloud.extra_api("bare", "neutron", options) as url:
+        alice = alice.through(neutron_url=url)
+
+        held(set_mtu(alice, network))
+        assert ok(alice.neutron.get(f"/port-locks/{server}/path"))["path"][0]["id"] == network
+
+
+def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked(alice, admin, commands):
+    network, _ = alice.routed_network()
+    dead, standby = (alice.boot([{"uuid": network}]) for _ in range(2))
+    floating = alice.create("floatingip", floating_network_id=alice.public, port_id=dead.port)
+    admin.lock(dead, "evacuating")
+
+    def move(to):
+        body = {"floatingip": {"port_id": to.port}}
+        return alice.neutron.put(f"/floatingips/{floating['id']}", json=body)
+
+    message = refusal(move(standby))
+    assert "ask an admin to unlock it" in message and "server unlock" not in message
+    assert alice.act(dead, "unlock").status_code == 403
+    assert "ask an admin" in alice.act(dead, "removeSecurityGroup", {"name": "default"}).text
+
+    follow(commands, alice, message, "with a tag: ")
+
+    ok(move(standby))
+    ok(move(dead))
+    address = {"address": floating["floating_ip_address"]}
+    ok(alice.act(standby, "addFloatingIp", address, microversion="2.35"))
+
+
+def test_an_admin_is_told_of_the_break_glass_and_can_then_isolate_the_server(
+    locked, alice, admin, commands
+):
+    assert "port lock delete" not in refusal(alice.update_port(locked.port, admin_state_up=False))
+    message = refusal(admin.update_port(locked.port, admin_state_up=False))
+
+    follow(commands, admin, message, "lift the port lock alone: ")
+
+    ok(admin.update_port(locked.port, admin_state_up=False))
+    assert alice.show(locked)["locked"]
+    ok(admin.update_port(locked.port, admin_state_up=True))
+
+
+def test_the_port_of_a_shelved_server_is_reclaimed_as_advised(alice, anyone, commands):
+    server = alice.boot()
+    ok(alice.act(server, "shelve"))
+    alice.wait(server, "SHELVED_OFFLOADED")
+    message = refusal(anyone.delete_port(server.port), api.PORT_IN_USE)
+    detach = anyone.nova.delete(f"/servers/{server.id}/os-interface/{server.port}")
+    assert detach.status_code == 409
+
+    follow(commands, anyone, message, "with a tag: ")
+
+    assert anyone.delete_port(server.port).status_code == 204
+
+
+def test_each_refusal_is_logged_with_the_request_id_that_the_user_got(locked, alice, cloud):
+    def logged(process, request):
+        log = Log(cloud, process)
+        response = request()
+        (line,) = log.lines(api.REFUSAL_LINE)
+        record = json.loads(line.partition(api.REFUSAL_LINE)[2])
+        assert record.pop("request_id") == response.headers["X-OpenStack-Request-ID"]
+        assert (record.pop("user"), record.pop("project")) == (alice.id, alice.project)
+        assert "python-requests" in record.pop("user_agent")
+        return record
+
+    common = {"server": locked.id, "server_checked": True, "denied_by_policy": False}
+    assert (
+        logged("neutron", lambda: set_mtu(alice, alice.private)).items()
+        >= {
+            "action": "update",
+            "server_checked": True,
+            "type": api.PATH_LOCKED,
+            "resource_type": "network",
+            "resource": alice.private,
+        }.items()
+    )
+    assert logged("neutron", lambda: alice.update_port(locked.port, fixed_ips=[])) == {
+        **common,
+        "action": "update",
+        "port": locked.port,
+        "type": api.PORT_LOCKED,
+        "resource_type": "port",
+        "resource": locked.port,
+    }
+    group = {"name": "default"}
+    assert logged("nova-api", lambda: alice.act(locked, "removeSecurityGroup", group)) == {
+        **common,
+        "action": "removeSecurityGroup",
+        "port": None,
+        "type": api.PORT_LOCKED,
+        "resource_type": "server",
+        "resource": locked.id,
+    }
+
+
+def test_an_audit_line_says_that_policy_denied_the_request_anyway(server, cloud, neutron):
+    neutron.reload(in_use_protection="audit")
+    log = neutron.log()
+
+    assert User(cloud, "rita").delete_port(server.port).status_code == 403
+
+    (line,) = log.lines(api.AUDIT_LINE)
+    assert json.loads(line.partition(api.AUDIT_LINE)[2])["denied_by_policy"] is True

@@ -8,6 +8,7 @@ from pathlib import Path
 from sandbox import SandboxError, cloud, config
 from sandbox.console import clean_exit, say
 
+_ENFORCING = {"port_lock": {"path_protection": "enforce"}}
 _BOOT = "openstack server create --flavor small --image tiny --network private --wait -c status"
 
 
@@ -43,17 +44,28 @@ def _chapter(title: str) -> None:
     say(f"\n# {title}")
 
 
+def _path(terminal: _Terminal) -> None:
+    _chapter("Nor can she take its router's gateway away.")
+    terminal.run("alice", "openstack router unset --external-gateway edge", refused=True)
+    _chapter("When she means it, a tag lets her.")
+    terminal.run("alice", "openstack router set --tag lock-exempt edge")
+    terminal.run("alice", "openstack router unset --external-gateway edge")
+
+
 def _lock(terminal: _Terminal) -> None:
-    _chapter("Alice boots a server and locks it.")
+    _chapter("Alice boots a server behind a router, and locks it.")
+    terminal.run("alice", "openstack router create --external-gateway public -c id -f value edge")
+    terminal.run("alice", "openstack router add subnet edge private")
     port = terminal.boot("payroll")
     terminal.run("alice", "openstack server lock --reason 'payroll run' payroll")
     _chapter("Neither she nor an admin can delete its port.")
     terminal.run("alice", f"openstack port delete {port}", refused=True)
     terminal.run("admin", f"openstack port delete {port}", refused=True)
+    _path(terminal)
     _chapter("Once unlocked, the server is deleted as usual, and no port is left.")
     terminal.run("alice", "openstack server unlock payroll")
     terminal.run("alice", "openstack server delete --wait payroll")
-    if terminal.run("alice", "openstack port list -f value"):
+    if terminal.run("alice", "openstack port list --device-owner compute:nova -f value"):
         raise SandboxError("A port was left.")
 
 
@@ -63,7 +75,7 @@ def _upgrade(terminal: _Terminal, running: cloud.Cloud) -> None:
     port = terminal.boot("archive")
     terminal.run("alice", "openstack server lock --reason 'locked last year' archive")
     _chapter("Neutron gets the plugin. The old lock doesn't protect the port yet.")
-    running.configure(neutron={})
+    running.configure(neutron=_ENFORCING)
     terminal.run("alice", f"openstack port set --disable {port}")
     terminal.run("alice", f"openstack port set --enable {port}")
     _chapter("One sync, and it does.")
@@ -73,7 +85,7 @@ def _upgrade(terminal: _Terminal, running: cloud.Cloud) -> None:
 
 
 def main() -> None:
-    with clean_exit(), cloud.running(report=say) as running:
+    with clean_exit(), cloud.running(overrides={"neutron": _ENFORCING}, report=say) as running:
         terminal = _Terminal(running)
         _lock(terminal)
         _upgrade(terminal, running)

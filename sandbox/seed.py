@@ -101,7 +101,8 @@ def resources(site: Site) -> None:
 
     alice, url = log_in(site, "alice"), site.url("neutron") + "/v2.0"
     network = _create(alice, url, "network", name="private")
-    _create(alice, url, "subnet", network_id=network, cidr="10.0.0.0/16", ip_version=4)
+    addresses = {"cidr": "10.0.0.0/16", "ip_version": 4}
+    _create(alice, url, "subnet", name="private", network_id=network, **addresses)
 
     flat = {"provider:network_type": "flat", "provider:physical_network": "public"}
     public = _create(admin, url, "network", name="public", **flat, **{"router:external": True})

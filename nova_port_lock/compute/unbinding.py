@@ -65,7 +65,7 @@ class Deleter:
         try:
             with self._patience.neutron() as neutron:
                 return _ask_about_in_use(neutron)
-        except NeutronError as error:
+        except Exception as error:
             self._warn("ask Neutron for its modes", error)
             return True
 
@@ -79,7 +79,7 @@ class Deleter:
         try:
             with self._patience.neutron() as neutron:
                 port = neutron.attachment(port_id)
-        except NeutronError as error:
+        except Exception as error:
             self._warn(f"unbind port {port_id} before deleting it", error)
             return None
         return port if api.LOCKED in port and port["device_owner"] else None
@@ -91,7 +91,7 @@ class Deleter:
         try:
             with self._patience.neutron() as neutron:
                 neutron.unbind(port_id)
-        except NeutronError as error:
+        except Exception as error:
             self._warn(f"unbind port {port_id} before deleting it", error)
         try:
             self._client.delete_port(port_id)
@@ -106,7 +106,7 @@ class Deleter:
         try:
             with self._patience_to_restore.neutron() as neutron:
                 neutron.rebind(port_id, port)
-        except NeutronError as error:
+        except Exception as error:
             self._warn(
                 f"bind port {port_id} again after its delete failed. If the server is to keep "
                 f"it: openstack port set --host {port['binding:host_id']} "
@@ -114,6 +114,14 @@ class Deleter:
                 error,
             )
 
-    def _warn(self, task: str, error: NeutronError) -> None:
-        if error.status != 404:
-            LOG.warning("Could not %s: %s", task, error, instance_uuid=self._instance.uuid)
+    def _warn(self, task: str, error: Exception) -> None:
+        """Any error, since nothing that we add may fail a delete."""
+        expected = isinstance(error, NeutronError)
+        if getattr(error, "status", None) != 404:
+            LOG.warning(
+                "Could not %s: %s",
+                task,
+                error,
+                instance_uuid=self._instance.uuid,
+                exc_info=not expected,
+            )

@@ -19,7 +19,7 @@ from nova_port_lock.sync.cells import ApiDatabaseError, Cells
 from nova_port_lock.sync.errors import UsageError
 from nova_port_lock.sync.metrics import MetricsFile
 from nova_port_lock.sync.repair import Repair
-from nova_port_lock.sync.report import Action, Change, Report, Status
+from nova_port_lock.sync.report import Action, Change, Status
 
 LOG = log.getLogger(__name__)
 
@@ -32,6 +32,14 @@ _EXPECTED = (NeutronError, ApiDatabaseError, UsageError)
 
 def _log_change(change: Change) -> None:
     LOG.info("Port lock of server %s: %s", change.server, change.action.value)
+
+
+def _listen_to_new_cells(buses: listener.Listener) -> None:
+    try:
+        buses.add_new_cells()
+    except Exception as error:
+        # Only its type: the words of an error in a bus's URL would quote the password.
+        LOG.warning("Could not listen to new cells (%s); trying again.", type(error).__name__)
 
 
 class Watcher:
@@ -69,18 +77,17 @@ class Watcher:
         delay = _RETRY_INTERVAL
         while True:
             self._hint_failed.clear()
-            if self._full_pass(buses):
+            _listen_to_new_cells(buses)
+            if self._full_pass():
                 delay = _RETRY_INTERVAL
                 if not self._hint_failed.wait(interval):
                     continue
             time.sleep(min(delay, interval))
             delay = min(2 * delay, _MAX_RETRY_INTERVAL)
 
-    def _full_pass(self, buses: listener.Listener) -> bool:
+    def _full_pass(self) -> bool:
         """False if it should be tried again soon."""
-        self._repair.report = Report()
         try:
-            buses.add_new_cells()
             report = self._repair.run()
         except Exception as error:
             LOG.error("The full pass failed: %s", error, exc_info=not isinstance(error, _EXPECTED))

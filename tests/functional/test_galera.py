@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from sandbox import galera
+from tests.functional.support.commands import watching
 from tests.functional.support.user import ok, refusal
 from tests.functional.support.waiting import eventually
 
@@ -92,6 +93,24 @@ def test_a_sync_that_reads_nova_on_the_other_node_keeps_a_fresh_lock(
 
     assert report.result()["released"] == 0
     assert alice.port_lock(server.id)
+
+
+def test_a_watcher_on_the_other_node_keeps_a_fresh_lock(
+    server, alice, cloud, commands
+):
+    overrides = {**galera.on_node_b(cloud.site, "nova"), "neutron": {}}
+    with watching(cloud, commands, "Full pass", interval=1, overrides=overrides) as log:
+
+        def two_more_passes():
+            passes = len(log.lines("Full pass"))
+            eventually(lambda: len(log.lines("Full pass")) >= passes + 2)
+
+        with lag(cloud) as start:
+            alice.lock(server)
+            start(two_more_passes)
+            assert alice.port_lock(server.id)
+
+    assert log.lines(" 0 released") == log.lines("Full pass")
 
 
 def test_an_unlock_that_reaches_the_other_neutron_frees_the_port(server, alice, cloud):

@@ -5,6 +5,8 @@ import pytest
 from nova_port_lock import __version__, api
 from tests.functional.support.user import User, new_id, ok
 
+pytestmark = pytest.mark.real_backends
+
 
 @pytest.fixture
 def project(cloud):

@@ -4,6 +4,8 @@ import pytest
 
 from tests.functional.support.user import new_id, ok, refusal
 
+pytestmark = pytest.mark.real_backends
+
 
 def test_a_delete_is_refused_with_the_reason_and_the_way_out(locked, anyone):
     before = anyone.port(locked.port)

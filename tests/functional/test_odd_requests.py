@@ -8,6 +8,8 @@ from sandbox import config
 from tests.functional.support.path import Path
 from tests.functional.support.user import new_id, ok
 
+pytestmark = pytest.mark.real_backends
+
 TEXT = st.sampled_from(["\ud800", "🔒", "\x00", "", " ", "%", "x" * 300, "compute:x", new_id()])
 KEYS = st.sampled_from(
     ["port_id", "network_id", "ip_address", "subnet_id", "destination", "nexthop"]

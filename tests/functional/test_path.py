@@ -8,6 +8,8 @@ from nova_port_lock import api
 from tests.functional.support.path import Path, tag, untag
 from tests.functional.support.user import new_id, ok, refusal
 
+pytestmark = pytest.mark.real_backends
+
 
 def held(response):
     return refusal(response, api.PATH_LOCKED)

@@ -13,6 +13,8 @@ from tests.functional.support.neutron import Log
 from tests.functional.support.path import tag, untag
 from tests.functional.support.user import User, new_id, ok, refusal
 
+pytestmark = pytest.mark.real_backends
+
 
 @pytest.fixture(autouse=True)
 def enforce(configured, neutron):

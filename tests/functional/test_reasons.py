@@ -5,6 +5,8 @@ import pytest
 from nova_port_lock.text import printable
 from tests.functional.support.user import ok, refusal
 
+pytestmark = pytest.mark.real_backends
+
 REASONS = {
     "quotes": 'it\'s "done"; DROP TABLE port_locks; -- \\',
     "formats": "100%s %(id)s {0} ${x}",

@@ -6,6 +6,8 @@ import pytest
 
 from tests.functional.support.user import ok, refusal
 
+pytestmark = pytest.mark.real_backends
+
 
 @pytest.fixture(scope="module")
 def wired(alice, admin):

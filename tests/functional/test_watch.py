@@ -7,30 +7,12 @@ import pytest
 from oslo_config import cfg
 
 from tests.functional.support import configs
+from tests.functional.support.commands import watching
 from tests.functional.support.crowd import Crowd
-from tests.functional.support.neutron import Log
 from tests.functional.support.user import new_id, ok, refusal
 from tests.functional.support.waiting import eventually
 
 stock_nova = pytest.mark.cloud(nova=configs.STOCK_NOVA)
-
-
-@contextlib.contextmanager
-def watching(cloud, commands, until, *args, interval=3600):
-    """With the default interval, whatever heals was healed by a notification."""
-    name = f"watch-{new_id()}"
-    log = Log(cloud, name)
-    with (cloud.site.root / "log" / f"{name}.log").open("w") as file:
-        overrides = {"port_lock": {"sync_interval": interval}}
-        process = commands.start_sync("--watch", *args, overrides=overrides, stderr=file)
-    try:
-        eventually(lambda: process.poll() or (log.lines(until) and log.lines("Full pass")))
-        assert process.poll() is None, log.lines()
-        yield log
-    finally:
-        process.terminate()
-        result = commands.finish(process)
-    assert (result.returncode, result.stdout) == (0, ""), log.lines()
 
 
 def announce(cloud, event, payload, vhost="nova"):

@@ -1,12 +1,15 @@
 """Run the installed commands against the sandbox."""
 
+import contextlib
 import json
 import subprocess
 import sys
 from pathlib import Path
 
 from sandbox import config
+from tests.functional.support.neutron import Log
 from tests.functional.support.user import new_id
+from tests.functional.support.waiting import eventually
 
 BIN = Path(sys.executable).parent
 
@@ -56,3 +59,21 @@ class Commands:
 
     def openstack(self, user, *args):
         return self.run("openstack", *args, env=self._cloud.client_environment(user.name))
+
+
+@contextlib.contextmanager
+def watching(cloud, commands, until, *args, interval=3600, overrides=None):
+    """With the default interval, whatever heals was healed by a notification."""
+    name = f"watch-{new_id()}"
+    log = Log(cloud, name)
+    with (cloud.site.root / "log" / f"{name}.log").open("w") as file:
+        overrides = {**(overrides or {}), "port_lock": {"sync_interval": interval}}
+        process = commands.start_sync("--watch", *args, overrides=overrides, stderr=file)
+    try:
+        eventually(lambda: process.poll() or (log.lines(until) and log.lines("Full pass")))
+        assert process.poll() is None, log.lines()
+        yield log
+    finally:
+        process.terminate()
+        result = commands.finish(process)
+    assert (result.returncode, result.stdout) == (0, ""), log.lines()

@@ -143,6 +143,7 @@ def test_a_stranger_learns_nothing_from_the_error(locked, bob):
         "port", network_id=bob.network(), device_id=locked.id, device_owner="compute:nova"
     )
     assert port["locked"] is False
+    ok(bob.update_port(port["id"], device_id="", device_owner=""))
 
 
 def test_the_operator_can_make_more_attributes_writable(locked, alice, neutron):

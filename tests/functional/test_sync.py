@@ -255,9 +255,8 @@ def test_a_lock_that_covers_ports_is_kept_until_the_operator_says_its_server_is_
 
 
 @pytest.mark.any_profile
-@pytest.mark.parametrize(("fault", "status"), [(403, 2), (500, 3), (200, 255)])
+@pytest.mark.parametrize(("fault", "status"), [(403, 2), (500, 3)])
 def test_a_failure_reports_the_writes_before_it(crowd, service, neutron, commands, fault, status):
-    """The fault's body is no JSON, so as a 200 it stands for a bug of ours."""
     crowd.add(2)
     add_rows(service, crowd.add(1, locked=False))
 
@@ -265,3 +264,14 @@ def test_a_failure_reports_the_writes_before_it(crowd, service, neutron, command
         report = commands.sync_json(status=status)
 
     assert (report["added"], report["released"], len(report["errors"])) == (2, 0, 1)
+
+
+@pytest.mark.any_profile
+def test_a_bug_exits_with_255_and_reports_the_writes_before_it(crowd, commands, changed_upstream):
+    crowd.add(2)
+    changed_upstream("nova_port_lock.network.client", "module.Neutron.find = None")
+
+    report = commands.sync_json(status=255)
+
+    assert (report["status"], report["added"]) == ("crashed", 2)
+    assert "Unexpected error: TypeError" in report["errors"][0]

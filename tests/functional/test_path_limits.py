@@ -213,17 +213,35 @@ def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked(alice, admi
     ok(alice.act(standby, "addFloatingIp", address, microversion="2.35"))
 
 
-def test_an_admin_is_told_of_the_break_glass_and_can_then_isolate_the_server(
+def test_an_admin_is_told_of_the_break_glass_and_can_quarantine_the_server(
     locked, alice, admin, commands
 ):
+    """The steps of docs/protection.md."""
     assert "port lock delete" not in refusal(alice.update_port(locked.port, admin_state_up=False))
     message = refusal(admin.update_port(locked.port, admin_state_up=False))
 
+    admin.lock(locked, "quarantine")
     follow(commands, admin, message, "lift the port lock alone: ")
-
     ok(admin.update_port(locked.port, admin_state_up=False))
-    assert alice.show(locked)["locked"]
+    assert commands.sync("--instance", locked.id).returncode == 0
+
+    assert "ask an admin" in refusal(alice.update_port(locked.port, admin_state_up=True))
+    admin.unlock(locked)
     ok(admin.update_port(locked.port, admin_state_up=True))
+
+
+def test_the_port_of_a_locked_and_shelved_server_is_reclaimed_as_advised(alice, neutron, commands):
+    neutron.reload()
+    server = alice.boot()
+    ok(alice.act(server, "shelve"))
+    alice.wait(server, "SHELVED_OFFLOADED")
+    alice.lock(server)
+    message = refusal(alice.delete_port(server.port))
+
+    alice.unlock(server)
+    follow(commands, alice, message, "shelved server, disown it: ")
+
+    assert alice.delete_port(server.port).status_code == 204
 
 
 def test_the_port_of_a_shelved_server_is_reclaimed_as_advised(alice, anyone, commands):

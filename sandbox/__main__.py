@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from sandbox import CHECKOUT, SandboxError, environment
+from sandbox.packets import isolation
 
 # command: (module to run, help)
 _COMMANDS = {
@@ -45,7 +46,10 @@ def main() -> int:
     module = _COMMANDS[args.command][0]
     if module is None:
         return _lint(python)
-    os.execv(python, [str(python), "-m", module, *rest])
+    argv = [str(python), "-m", module, *rest]
+    if "--ml2-ovs" in rest:
+        argv = isolation.wrap(argv)
+    os.execvp(argv[0], argv)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""OVN's databases and northd, for the ovn profile. No switch runs behind them."""
+"""OVN's databases and northd. Only the packets profile has a controller and a switch too."""
 
 import functools
 import time
@@ -8,15 +8,20 @@ from pathlib import Path
 from sandbox import config
 from sandbox.backends import backend, program
 from sandbox.config import Config
+from sandbox.packets import switch
+from sandbox.packets.namespace import run
 from sandbox.processes import Process, Service
 from sandbox.site import Site
 
 _DATABASES = ["ovn-nb", "ovn-sb"]
 _PHYSICAL_NETWORKS = ["public", "physnet1", "physnet2"]
+_CHASSIS = "c0c0c0c0-0000-4000-8000-000000000001"
 
 
 def programs(profile: str) -> list[str]:
-    """What that profile needs to have installed."""
+    """What that profile needs to have installed. Raises if this host can't run it at all."""
+    if profile == "packets":
+        switch.check_host({"ovn-northd": "ovn-central", "ovn-controller": "ovn-host"})
     return ["ovsdb-server", "ovsdb-tool", "ovn-northd", "ovn-sbctl"] if profile == "ovn" else []
 
 
@@ -44,17 +49,54 @@ def start_northd(site: Site) -> Process:
     return site.spawn("ovn-northd", [program("ovn-northd"), *remotes, control])
 
 
+def _start_controller(site: Site) -> Process:
+    ovs = switch.Switch(site)
+    (host,) = site.computes
+    settings = {
+        "system-id": _CHASSIS,
+        "hostname": host,
+        "ovn-remote": _remote(site, "ovn-sb"),
+        "ovn-encap-type": "geneve",
+        "ovn-encap-ip": "127.0.0.1",
+        "ovn-bridge-datapath-type": "netdev",
+        "ovn-bridge-mappings": f"public:{switch.EXTERNAL_BRIDGE}",
+        "ovn-cms-options": "enable-chassis-as-gw",
+    }
+    ids = [f'external_ids:{key}="{value}"' for key, value in settings.items()]
+    ovs.vsctl("--no-wait", "set", "open_vswitch", ".", *ids)
+    return site.spawn("ovn-controller", [program("ovn-controller"), ovs.database], ovs.environment)
+
+
+def _has_registered(site: Site) -> bool:
+    return _CHASSIS in run("ovn-sbctl", f"--db={_remote(site, 'ovn-sb')}", "show")
+
+
+def settle(site: Site) -> None:
+    """Wait until the switch has the flows for all that Neutron has written."""
+    run("ovn-nbctl", f"--db={_remote(site, 'ovn-nb')}", "--timeout=120", "--wait=hv", "sync")
+
+
 def describe(site: Site) -> dict[str, Service]:
     found = {
         name: backend(site, name, functools.partial(start_database, site, name))
         for name in _DATABASES
     }
     northd = Service("backend", functools.partial(start_northd, site), northd_socket(site).exists)
-    return found | {"ovn-northd": northd}
+    found["ovn-northd"] = northd
+    if site.profile == "packets":
+        found |= switch.Switch(site).describe()
+        found["ovn-controller"] = Service(
+            "backend",
+            functools.partial(_start_controller, site),
+            functools.partial(_has_registered, site),
+        )
+    return found
 
 
 def register_hosts(site: Site) -> None:
     """Write the rows that ovn-controller would, so that Neutron binds ports to each host."""
+    if site.profile == "packets":
+        return  # Its real controller has written them.
     bridges = ",".join(f"{network}:br-{network}" for network in _PHYSICAL_NETWORKS)
     for number, host in enumerate(site.computes, 1):
         name = f"name={uuid.uuid4()}"
@@ -84,6 +126,8 @@ def adapt(site: Site, neutron: Config) -> Config:
         "ovn": {
             "ovn_nb_connection": _remote(site, "ovn-nb"),
             "ovn_sb_connection": _remote(site, "ovn-sb"),
+            # For the metadata ports. No agent serves them.
+            "ovn_metadata_enabled": site.profile == "packets",
         },
     }
     return config.merge(neutron, own)

@@ -315,8 +315,16 @@ FORWARDINGS = [
         tag="/floatingips/{app_ip}",
         brief=True,
     ),
-    Case("Change the forwarding's external port", update(_FORWARDING, external_port=2223), "forwarding"),
-    Case("Change the forwarding's internal port", update(_FORWARDING, internal_port=7001), "forwarding"),
+    Case(
+        "Change the forwarding's external port",
+        update(_FORWARDING, external_port=2223),
+        "forwarding",
+    ),
+    Case(
+        "Change the forwarding's internal port",
+        update(_FORWARDING, internal_port=7001),
+        "forwarding",
+    ),
     Case("Change the forwarding's protocol", update(_FORWARDING, protocol="udp"), "forwarding"),
     Case(
         "Point the forwarding at another port",

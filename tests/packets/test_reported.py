@@ -28,7 +28,8 @@ def path_protection_off(cloud):
 
 def test_a_controller_cannot_delete_the_rules_that_let_traffic_in(locked, probes, cloud, alice):
     deletions = [delete(f"/security-group-rules/{{{name}}}") for name in INGRESS]
-    inbound = {"floating", "vip", "forwarding", "neighbour", "routed", "ipv6", "subport"}
+    inbound = {"floating", "vip", "forwarding", "neighbour", "routed", "subport"}
+    inbound |= {"ipv6", "ipv6-neighbour"}
 
     for call in deletions:
         refusal(locked.send(alice, call), api.PATH_LOCKED)

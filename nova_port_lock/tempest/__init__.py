@@ -1,0 +1,1 @@
+"""The Tempest plugin, with which an operator proves the protection on their own cloud."""

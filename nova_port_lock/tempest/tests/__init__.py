@@ -1,0 +1,1 @@
+"""What `tempest run --regex nova_port_lock` runs."""

@@ -1,0 +1,150 @@
+"""Each test gets a network and a server of its own, and removes them whatever happens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tempest import config, test
+from tempest.common import waiters
+from tempest.lib import exceptions
+from tempest.lib.common.utils import data_utils, test_utils
+
+from nova_port_lock import api
+from nova_port_lock.tempest.client import PortLocksClient
+
+CONF = config.CONF
+
+REASON = "Tempest is testing port locks"
+# The first with a lock's reason.
+_MICROVERSION = "2.73"
+
+
+def _locks_client(manager: Any) -> PortLocksClient:
+    return PortLocksClient(manager.auth_provider, **config.service_client_config("network"))
+
+
+def new_name() -> str:
+    return str(data_utils.rand_name("port-lock", prefix=CONF.resource_name_prefix))
+
+
+class PortLockTest(test.BaseTestCase):
+    credentials = ["primary", "admin"]
+    # The option of neutron.conf that must be `enforce` for a class's tests to apply.
+    needs_enforced = ""
+
+    @classmethod
+    def skip_checks(cls) -> None:
+        super().skip_checks()
+        if not CONF.service_available.port_lock:
+            raise cls.skipException("[service_available] port_lock is false")
+
+    @classmethod
+    def setup_credentials(cls) -> None:
+        # With no arguments: Tempest is to make no network for the new project.
+        cls.set_network_resources()
+        super().setup_credentials()
+
+    @classmethod
+    def setup_clients(cls) -> None:
+        super().setup_clients()
+        cls.owner, cls.admin = cls.os_primary, cls.os_admin
+        cls.locks, cls.admin_locks = _locks_client(cls.owner), _locks_client(cls.admin)
+
+    @classmethod
+    def resource_setup(cls) -> None:
+        super().resource_setup()
+        cls.setup_api_microversion_fixture(compute_microversion=_MICROVERSION)
+        extensions = cls.owner.network_extensions_client.list_extensions()["extensions"]
+        if api.ALIAS not in {extension["alias"] for extension in extensions}:
+            raise cls.failureException(
+                f"Neutron has no {api.ALIAS} extension. Add port_lock to service_plugins in "
+                "neutron.conf, and restart Neutron."
+            )
+        if cls.needs_enforced:
+            cls._skip_unless_enforced(cls.needs_enforced)
+
+    @classmethod
+    def _skip_unless_enforced(cls, option: str) -> None:
+        try:
+            mode = cls.locks.show_settings()[api.SETTINGS][option]
+        except exceptions.NotFound:
+            raise cls.skipException(
+                "Neutron's nova-port-lock is too old to tell its modes"
+            ) from None
+        if mode != "enforce":
+            raise cls.skipException(f"Neutron's {option} is {mode}")
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.group = self.create("security_group", name=new_name())
+        self.network = self.create("network", name=new_name())
+        self.subnet = self.create(
+            "subnet", network_id=self.network, cidr=CONF.network.project_network_cidr, ip_version=4
+        )
+
+    def undo(self, call: Callable[..., object], *args: object, **kwargs: object) -> None:
+        """Clean up later. Where the protection has failed, the resource may be gone by then."""
+        self.addCleanup(test_utils.call_and_ignore_notfound_exc, call, *args, **kwargs)
+
+    def create(self, kind: str, **fields: object) -> str:
+        """The id of a new Neutron resource of the owner's."""
+        client = getattr(self.owner, f"{kind}s_client")
+        made: str = getattr(client, f"create_{kind}")(**fields)[kind]["id"]
+        self.undo(getattr(client, f"delete_{kind}"), made)
+        return made
+
+    def boot(self, *more_ports: str) -> tuple[str, str]:
+        """The ids of a new server, and of the port that Nova made for it."""
+        server = self.owner.servers_client.create_server(
+            name=new_name(),
+            imageRef=CONF.compute.image_ref,
+            flavorRef=CONF.compute.flavor_ref,
+            networks=[{"uuid": self.network}, *({"port": port} for port in more_ports)],
+            security_groups=[{"name": self.group}],
+        )["server"]["id"]
+        # These run last first, and each runs even if the one before it has failed.
+        self.addCleanup(self._delete_ports_left_by, server)
+        self.undo(self.admin_locks.delete_port_lock, server)
+        self.undo(self.delete, self.admin, server)
+        waiters.wait_for_server_status(self.owner.servers_client, server, "ACTIVE")
+        (port,) = set(self.ports(device_id=server)) - set(more_ports)
+        return server, port
+
+    def delete(self, user: Any, server: str) -> None:
+        """Nova lets an admin delete a locked server, but not its owner."""
+        user.servers_client.delete_server(server)
+        waiters.wait_for_server_termination(user.servers_client, server)
+
+    def _delete_ports_left_by(self, server: str) -> None:
+        for port in self.ports(device_id=server):
+            test_utils.call_and_ignore_notfound_exc(self.admin.ports_client.delete_port, port)
+
+    def lock(self, server: str) -> None:
+        self.owner.servers_client.lock_server(server, locked_reason=REASON)
+        self.assertTrue(
+            self.eventually(lambda: self.locks.list_port_locks(id=server)[api.COLLECTION], 10),
+            f"Nova locked server {server}, but Neutron has no lock for it. Every nova-api needs "
+            "driver = port_lock in [oslo_messaging_notifications], and a restart.",
+        )
+
+    def unlock(self, server: str) -> None:
+        self.owner.servers_client.unlock_server(server)
+
+    def port(self, port: str) -> Any:
+        return self.owner.ports_client.show_port(port)["port"]
+
+    def ports(self, **filters: str) -> list[str]:
+        return [port["id"] for port in self.owner.ports_client.list_ports(**filters)["ports"]]
+
+    def eventually(self, condition: Callable[[], object], seconds: int | None = None) -> bool:
+        timeout = seconds or CONF.network.build_timeout
+        return bool(test_utils.call_until_true(condition, timeout, CONF.network.build_interval))
+
+    def assert_refused(
+        self, kind: str, server: str, call: Callable[..., object], *args: object, **kwargs: object
+    ) -> None:
+        """Neutron answers the call with a 409 of that type, which names the server."""
+        error = self.assertRaises(exceptions.Conflict, call, *args, **kwargs).resp_body
+        self.assertEqual(kind, error["type"], error["message"])
+        self.assertIn(server, error["message"])

@@ -34,10 +34,12 @@ def _way_out(context: Any, lock: api.Lock) -> str:
 
 
 def _check_server(call: Call) -> None:
-    context, server_id = call["context"], call["instance"].uuid
+    context, instance = call["context"], call["instance"]
+    server_id = instance.uuid
     try:
         # Not instance.locked, which Nova may have read from a node that lags.
-        lock = servers.read(context, [server_id], hidden_too=True).get(server_id)
+        states = servers.read(context, [server_id], hidden_too=True)
+        lock = states[server_id] if states else servers.state_of(instance)
         if lock is None or not connection.neutron(context).has_extension():
             return
     except (NeutronError, causal.NodeBehind) as error:

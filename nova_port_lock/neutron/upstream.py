@@ -54,6 +54,8 @@ CREATE_PORTS = Target("core plugin", "create_port_bulk", "context, ports")
 UPDATE_PORT = Target("core plugin", "update_port", "context, id, port")
 DELETE_PORT = Target("core plugin", "delete_port", "context, id, l3_port_check")
 DELETE_SUBNET = Target("core plugin", "delete_subnet", "context, id")
+CREATE_SUBNET = Target("core plugin", "create_subnet", "context, subnet")
+CREATE_SUBNETS = Target("core plugin", "create_subnet_bulk", "context, subnets")
 UPDATE_SUBNET = Target("core plugin", "update_subnet", "context, id, subnet")
 UPDATE_NETWORK = Target("core plugin", "update_network", "context, id, network")
 

@@ -95,9 +95,7 @@ def test_a_sync_that_reads_nova_on_the_other_node_keeps_a_fresh_lock(
     assert alice.port_lock(server.id)
 
 
-def test_a_watcher_on_the_other_node_keeps_a_fresh_lock(
-    server, alice, cloud, commands
-):
+def test_a_watcher_on_the_other_node_keeps_a_fresh_lock(server, alice, cloud, commands):
     overrides = {**galera.on_node_b(cloud.site, "nova"), "neutron": {}}
     with watching(cloud, commands, "Full pass", interval=1, overrides=overrides) as log:
 

@@ -67,6 +67,20 @@ def test_a_tenants_lock_does_not_freeze_the_operators_network_or_router(alice, a
     assert ok(alice.neutron.get(f"/port-locks/{server}/path")) == {"path": []}
 
 
+def test_an_operator_adds_ipv6_to_the_external_network_of_a_held_router(alice, admin, lock_port):
+    public, network = admin.network(**{"router:external": True}), alice.network()
+    router = alice.create("router", external_gateway_info={"network_id": public})["id"]
+    interface = {"subnet_id": alice.subnet_of(network)}
+    ok(alice.neutron.put(f"/routers/{router}/add_router_interface", json=interface))
+    lock_port(alice.new_port(network))
+
+    admin.create("subnet", network_id=public, cidr="2001:db8:7::/64", ip_version=6)
+    ok(set_mtu(admin, public))
+
+    (gateway,) = admin.ports(device_id=router, network_id=public)
+    assert len(gateway["fixed_ips"]) == 2
+
+
 def test_a_subport_holds_its_network_and_a_refusal_counts_the_other_locks(alice, lock_port):
     network, parent = alice.network(), alice.new_port()
     vlan = {"port_id": alice.new_port(network), "segmentation_type": "vlan", "segmentation_id": 3}

@@ -45,5 +45,13 @@ def _update(call: Call, settings: Settings) -> Refusal | None:
     )
 
 
+def _create(call: Call, settings: Settings) -> None:
+    """An addition. Neutron may update other subnets and routers for it, which must pass too."""
+
+
 GUARDS: dict[Target, Guard] = {upstream.DELETE_SUBNET: _delete}
-PATH_GUARDS: dict[Target, Guard] = {upstream.UPDATE_SUBNET: _update}
+PATH_GUARDS: dict[Target, Guard] = {
+    upstream.CREATE_SUBNET: _create,
+    upstream.CREATE_SUBNETS: _create,
+    upstream.UPDATE_SUBNET: _update,
+}

@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from cliff import columns
 from openstack import exceptions as sdk_exceptions
 from osc_lib import exceptions
 from osc_lib.cli import format_columns
@@ -19,6 +20,18 @@ _HEADINGS = {
     "reason": "Reason",
     "created_at": "Created At",
 }
+_HELD_KINDS = [name.removesuffix("_id") for name in api.HOLDER_FILTERS]
+
+
+# Older releases of cliff can't subscript this class.
+class _PathColumn(columns.FormattableColumn):  # type: ignore[type-arg]
+    def human_readable(self) -> str:
+        return "\n".join(map(self._line, self._value))
+
+    @staticmethod
+    def _line(entry: dict[str, Any]) -> str:
+        name = f" ({printable(entry['name'])})" if entry["name"] else ""
+        return f"{entry['type']} {entry['id']}{name}{', exempt' if entry['exempt'] else ''}"
 
 
 def _cell(lock: dict[str, Any], field: str, args: argparse.Namespace) -> Any:
@@ -46,6 +59,13 @@ class ListPortLocks(command.Lister):
             "--project-domain", metavar="<project-domain>", help="Its domain (name or ID)"
         )
         parser.add_argument("--locked-by", choices=api.LOCKED_BY, help="Only locks made by these")
+        for kind in _HELD_KINDS:
+            word = kind.replace("_", "-")
+            parser.add_argument(
+                f"--{word}",
+                metavar=f"<{word}>",
+                help=f"Only locks whose path has this {kind.replace('_', ' ')} (name or ID)",
+            )
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> Any:
@@ -59,13 +79,16 @@ class ListPortLocks(command.Lister):
             )
         if parsed_args.locked_by:
             filters["locked_by"] = parsed_args.locked_by
+        for kind in _HELD_KINDS:
+            if name_or_id := getattr(parsed_args, kind, None):
+                filters[f"{kind}_id"] = client.held_id(kind, name_or_id)
         locks = client.locks(**filters)
         rows = [[_cell(lock, field, parsed_args) for field in _HEADINGS] for lock in locks]
         return list(_HEADINGS.values()), rows
 
 
 class ShowPortLock(command.ShowOne):
-    """Show a server's port lock, and the ports that it covers"""
+    """Show a server's port lock, the ports that it covers and their path"""
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
@@ -77,6 +100,9 @@ class ShowPortLock(command.ShowOne):
         lock = client.lock_of(parsed_args.server)
         shown = {field: _cell(lock, field, parsed_args) for field in lock if field != "tenant_id"}
         shown["ports"] = format_columns.ListColumn(client.ports_under(lock))
+        if client.has_paths:
+            shown["path"] = _PathColumn(client.path_of(lock))
+            shown["path_protection"] = client.path_protection()
         return self.dict2columns(shown)
 
 

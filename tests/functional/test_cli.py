@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sandbox import config
-from tests.functional.support.user import new_id, refusal
+from tests.functional.support.user import new_id, ok, refusal
 
 pytestmark = pytest.mark.any_profile
 
@@ -45,6 +45,50 @@ def test_show_lists_the_ports_that_the_lock_covers(alice, admin, openstack):
 
     assert (shown["device_id"], shown["reason"]) == (server.id, "with a trunk")
     assert shown["ports"] == [server.port, subport["port_id"]]
+
+
+@pytest.fixture(scope="module")
+def routed(alice):
+    """A locked server, and the ids of a network, a router and a group that only it uses."""
+    network = alice.network(name="cli-net")
+    router = alice.create("router", name="cli-router")["id"]
+    interface = {"subnet_id": alice.subnet_of(network)}
+    ok(alice.neutron.put(f"/routers/{router}/add_router_interface", json=interface))
+    group = alice.create("security_group", name="cli-\x1b[31m")["id"]
+    server = alice.boot([{"uuid": network}], security_groups=[{"name": group}])
+    alice.lock(server)
+    ok(alice.neutron.put(f"/routers/{router}/tags/lock-exempt"))
+    return server, network, router, group
+
+
+def test_show_prints_the_path_with_names_and_whether_it_is_enforced(
+    routed, alice, neutron, openstack
+):
+    server, network, router, group = routed
+
+    table = openstack(alice, f"port lock show {server.name}")
+    with neutron.options(path_protection="enforce"):
+        exact = json.loads(openstack(alice, f"port lock show {server.id} -f json"))
+
+    rows = [
+        " ".join(line.replace("|", "").split()).removeprefix("path ") for line in table.split("\n")
+    ]
+    assert f"network {network} (cli-net)" in rows
+    assert f"router {router} (cli-router), exempt" in rows
+    assert rf"security_group {group} (cli-\x1b[31m)" in rows
+    assert "path_protection off" in rows
+    assert exact["path_protection"] == "enforce"
+    assert {"type": "router", "id": router, "name": "cli-router", "exempt": True} in exact["path"]
+
+
+def test_list_finds_the_locks_that_hold_a_resource(routed, locked, alice, openstack):
+    server, _, _, group = routed
+    servers = "port lock list -f value -c Server"
+
+    for option in ("--network cli-net", "--router cli-router", f"--security-group {group}"):
+        assert openstack(alice, f"{servers} {option}").split() == [server.id], option
+    assert openstack(alice, f"{servers} --router cli-router --server {locked.id}") == ""
+    assert "nowhere" in openstack(alice, f"{servers} --router nowhere", fails=True)
 
 
 def test_delete_is_for_admins_and_port_show_has_a_locked_row(locked, alice, admin, openstack):

@@ -1,0 +1,99 @@
+"""The openstacksdk resources, and the manual's example."""
+
+import re
+
+import openstack
+import pytest
+from openstack import exceptions
+
+from nova_port_lock import api, sdk
+from sandbox import CHECKOUT
+from tests.functional.support.user import new_id, ok
+
+pytestmark = pytest.mark.any_profile
+
+
+def network_of(user):
+    return openstack.connection.Connection(session=user.session).network
+
+
+def test_a_lock_is_fetched_and_listed_by_those_who_may_read_it(locked, alice, bob):
+    network = network_of(alice)
+
+    lock = sdk.PortLock(id=locked.id).fetch(network)
+
+    body = alice.port_lock(locked.id)
+    del body["tenant_id"]
+    assert {field: getattr(lock, field) for field in body} == body
+    assert lock.port_ids(network) == [locked.port]
+    assert [each.id for each in sdk.PortLock.list(network, id=[locked.id, new_id()])] == [locked.id]
+    assert list(sdk.PortLock.list(network, id=locked.id, locked_by="admin")) == []
+    with pytest.raises(exceptions.ResourceNotFound):
+        sdk.PortLock(id=locked.id).fetch(network_of(bob))
+
+
+def test_a_list_follows_neutrons_pages(alice, service):
+    project, ids = new_id(), sorted(new_id() for _ in range(3))
+    locks = [{"device_id": id_, "project_id": project} for id_ in ids]
+    ok(service.neutron.post(api.PATH, json={api.COLLECTION: locks}))
+    network = network_of(service)
+
+    found = list(sdk.PortLock.list(network, project_id=project, limit=2))
+
+    for id_ in ids:
+        sdk.PortLock(id=id_).delete(network)
+    assert [lock.id for lock in found] == ids
+    assert list(sdk.PortLock.list(network, project_id=project)) == []
+
+
+def test_a_mistyped_filter_is_an_error_and_not_every_lock(alice):
+    with pytest.raises(exceptions.InvalidResourceQuery, match="no filter server_id"):
+        sdk.PortLock.list(network_of(alice), server_id=new_id())
+
+
+def test_only_an_admin_deletes_a_lock(locked, alice, admin):
+    with pytest.raises(exceptions.ForbiddenException):
+        sdk.PortLock(id=locked.id).delete(network_of(alice))
+
+    sdk.PortLock(id=locked.id).delete(network_of(admin))
+
+    assert alice.port_lock(locked.id) is None
+
+
+def test_the_settings_follow_neutrons_modes(alice, neutron):
+    with neutron.options(path_protection="audit"):
+        settings = sdk.PortLockSettings.read(network_of(alice))
+
+    assert (settings.path_protection, settings.in_use_protection) == ("audit", "off")
+
+
+def test_a_resource_on_the_path_has_a_name_and_takes_the_tag(locked, alice):
+    network, lock, private = network_of(alice), sdk.PortLock(id=locked.id), alice.private
+    resource = sdk.resources_of(network, lock.path(network))[private]
+    assert (resource.label, resource.project_id) == ("private", alice.project)
+
+    resource.add_tag(network, api.EXEMPT_TAG)
+    exempt = {entry.id for entry in lock.path(network) if entry.is_exempt}
+    resource.remove_tag(network, api.EXEMPT_TAG)
+
+    assert private in exempt
+    assert not any(entry.is_exempt for entry in lock.path(network))
+
+
+def test_more_ids_than_fit_in_one_url_are_all_looked_up(alice):
+    ids = [alice.private, *(new_id() for _ in range(300))]
+    path = [sdk.PathEntry(type="network", id=id_) for id_ in ids]
+
+    assert list(sdk.resources_of(network_of(alice), path)) == [ids[0]]
+
+
+def test_the_manuals_example_runs(locked, alice, cloud, commands):
+    (example,) = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/sdk.md").read_text(), re.S)
+
+    result = commands.run("python", "-c", example, env=cloud.client_environment("alice"))
+
+    assert result.returncode == 0, result.stderr
+    lines = result.stdout.splitlines()
+    assert lines[0] == "Path protection: off"
+    assert f"Server {locked.id} is locked: 'payroll run'" in lines
+    assert f"  network {alice.private} 'private' held" in lines

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from sandbox import CACHE, CHECKOUT, SandboxError, environment
 
+# These aren't compiled on install, as most of their files are never imported. Run them with this.
+KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 _OPENTOFU = ["opentofu=1.11.5", "terraform-provider-openstack=1.31.0"]
 
 

@@ -1,13 +1,18 @@
 """Run a cloud until Ctrl-C, for use with your own `openstack`."""
 
 import argparse
+import contextlib
 import shlex
 import signal
 import sys
 
-from sandbox import SandboxError, cloud, config
+from sandbox import SandboxError, cloud, config, horizon
 from sandbox.console import clean_exit, say
-from sandbox.site import PROFILES
+from sandbox.site import PASSWORD, PROFILES
+
+_STOCK = {"nova": config.STOCK_NOVA, "neutron": config.STOCK_NEUTRON}
+# So that the dashboard has a held path to show.
+_WITH_PATH = {"neutron": {"port_lock": {"path_protection": "enforce"}}}
 
 
 def _describe(running: cloud.Cloud) -> None:
@@ -30,11 +35,30 @@ Enter restarts Neutron and Nova. Ctrl-C stops the cloud and deletes it.""")
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox up", description=__doc__)
     parser.add_argument("--profile", choices=PROFILES, default="embedded")
-    parser.add_argument("--stock", action="store_true", help="enable neither half")
+    parser.add_argument(
+        "--stock", action="store_true", help="enable neither half, and make no table"
+    )
+    parser.add_argument(
+        "--dashboard", action="store_true", help="run Horizon too, and enforce path protection"
+    )
     args = parser.parse_args()
-    stock = {"nova": config.STOCK_NOVA, "neutron": config.STOCK_NEUTRON} if args.stock else {}
-    with clean_exit(), cloud.running(args.profile, stock, report=say) as running:
+    overrides = _STOCK if args.stock else _WITH_PATH if args.dashboard else {}
+    with clean_exit(), contextlib.ExitStack() as stack:
+        if args.dashboard:
+            horizon.prepare()
+        starting = cloud.running(args.profile, overrides, report=say, table=not args.stock)
+        running = stack.enter_context(starting)
+        if args.dashboard:
+            say("Starting Horizon")
+            url = stack.enter_context(horizon.running(running.site))
+            say(f"\nHorizon is at {url}. Log in as alice or admin, with the password {PASSWORD}")
         _describe(running)
+        if args.stock:
+            conf = running.site.config("neutron")
+            say(f"""
+Neutron's database has no lock table. Before you enable the plugin, make it:
+
+    neutron-db-manage --config-file {conf} --subproject nova-port-lock upgrade heads""")
         for _ in sys.stdin:
             try:
                 running.restart(*running.names("neutron", "nova"))

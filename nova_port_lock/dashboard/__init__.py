@@ -1,0 +1,1 @@
+"""The Horizon plugin. Enable it with ADD_INSTALLED_APPS = ["nova_port_lock.dashboard"]."""

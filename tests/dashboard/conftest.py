@@ -1,0 +1,99 @@
+import importlib
+import shutil
+import sys
+
+import pytest
+
+from sandbox import cloud as sandbox
+from sandbox import horizon as sandbox_horizon
+from tests.dashboard.estate import REASON, Estate
+from tests.dashboard.visitor import Visitor
+from tests.functional.support.neutron import NeutronControl
+from tests.functional.support.user import User
+
+ENFORCING = {"port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"}}
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.exit("These tests need chromium on PATH. On Debian: apt-get install chromium", 1)
+    # Playwright is pinned with Horizon. Last on the path, it hides none of the cloud's packages.
+    sys.path += map(str, sandbox_horizon.prepare().glob("lib/python*/site-packages"))
+    with importlib.import_module("playwright.sync_api").sync_playwright() as playwright:
+        # The browser can reach the sandbox and nothing else.
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(
+            executable_path=program, args=[only_loopback, "--no-proxy-server", "--disable-gpu"]
+        )
+
+
+@pytest.fixture(scope="session")
+def cloud(request, browser):
+    with sandbox.running(request.config.getoption("--profile"), {"neutron": ENFORCING}) as running:
+        yield running
+        if request.session.testsfailed:
+            running.keep_files = True
+            print(f"\nThe logs and each failure's screenshot are in {running.site.root}/log")
+
+
+@pytest.fixture(autouse=True)
+def configured(request, cloud):
+    marker = request.node.get_closest_marker("cloud")
+    cloud.configure(**{"neutron": ENFORCING, **(marker.kwargs if marker else {})})
+
+
+@pytest.fixture(scope="session")
+def horizon(cloud):
+    with sandbox_horizon.running(cloud.site) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def alice(cloud):
+    return User(cloud, "alice")
+
+
+@pytest.fixture(scope="session")
+def admin(cloud):
+    return User(cloud, "admin")
+
+
+@pytest.fixture(scope="session")
+def neutron(cloud):
+    return NeutronControl(cloud)
+
+
+@pytest.fixture(scope="session")
+def _estate(alice):
+    return Estate(alice)
+
+
+@pytest.fixture
+def payroll(_estate, alice, admin):
+    """Alice's locked server, and its path. Reused: leave it whole."""
+    alice.lock(_estate.server, REASON)
+    yield _estate
+    admin.unlock(_estate.server)
+
+
+@pytest.fixture(scope="session")
+def _visitors():
+    return {}
+
+
+@pytest.fixture
+def as_(request, _visitors, browser, horizon, cloud):
+    """as_("alice") is her browser, logged in."""
+
+    def visitor(name):
+        if name not in _visitors:
+            _visitors[name] = Visitor(browser, horizon, name)
+        return _visitors[name]
+
+    failures = request.session.testsfailed
+    yield visitor
+    if request.session.testsfailed > failures:
+        for name, each in _visitors.items():
+            each.page.screenshot(path=cloud.site.root / "log" / f"{request.node.name}-{name}.png")

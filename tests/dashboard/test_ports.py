@@ -1,0 +1,131 @@
+"""The lock in port lists and on a port's page."""
+
+import pytest
+
+from tests.dashboard.estate import REASON
+from tests.functional.support.neutron import Log
+from tests.functional.support.user import ok
+
+SHOWN = f"Locked with payroll {REASON}"
+MARKUP = "<b id=injected>bold</b> &amp; <script>document.title='run'</script> {$ 6*7 $}"
+
+
+def ports_tab(network, dashboard="project"):
+    return f"/{dashboard}/networks/{network}/detail?tab=network_tabs__ports_tab"
+
+
+@pytest.mark.brief
+def test_a_port_list_shows_the_lock_with_a_link_to_its_instance(as_, payroll):
+    alice = as_("alice").open(ports_tab(payroll.network))
+
+    assert alice.cells(payroll.port)[-2] == SHOWN
+    assert alice.cells(payroll.interface)[-2] == "-"
+    alice.row(payroll.port).get_by_role("link", name="payroll", exact=True).click()
+    alice.page.wait_for_url(f"**/project/instances/{payroll.server.id}/")
+
+
+def test_an_instances_interfaces_show_the_lock_until_it_is_unlocked(as_, payroll, alice):
+    interfaces = f"/project/instances/{payroll.server.id}/?tab=instance_details__interfaces"
+    assert SHOWN in as_("alice").open(interfaces).cells(payroll.port)
+
+    alice.unlock(payroll.server)
+
+    assert "Locked" not in as_("alice").open(interfaces).text("#interfaces")
+
+
+@pytest.mark.parametrize(("name", "dashboard"), [("rita", "project"), ("admin", "admin")])
+def test_the_port_page_shows_the_lock(as_, payroll, name, dashboard):
+    visitor = as_(name).open(f"/{dashboard}/networks/ports/{payroll.port}/detail")
+
+    assert visitor.text("#port_lock") == f"Lock {SHOWN}"
+    link = visitor.page.locator("#port_lock a").get_attribute("href")
+    assert link.startswith(f"/{dashboard}/instances/{payroll.server.id}/")
+    assert "MAC Address" in visitor.text()
+    visitor.open(f"/{dashboard}/networks/ports/{payroll.interface}/detail")
+    assert "Locked" not in visitor.text()
+
+
+def test_the_admins_port_list_shows_the_lock(as_, admin):
+    network = admin.network()
+    server = admin.boot([{"uuid": network}], name="monitor")
+    admin.lock(server)
+
+    visitor = as_("admin").open(ports_tab(network, "admin"))
+
+    assert "Locked with monitor" in visitor.cells(server.port)
+    assert (
+        visitor.row(server.port).locator(f'a[href^="/admin/instances/{server.id}/"]').count() == 1
+    )
+
+
+def test_a_subport_shows_the_lock_of_its_trunks_instance(as_, alice):
+    network = alice.network()
+    server, subport = alice.boot(name="trunked"), alice.new_port(network_id=network)
+    subports = [{"port_id": subport, "segmentation_type": "vlan", "segmentation_id": 9}]
+    alice.create("trunk", port_id=server.port, sub_ports=subports)
+    alice.lock(server, "has a trunk")
+
+    cells = as_("alice").open(ports_tab(network)).cells(subport)
+
+    assert "Locked with trunked has a trunk" in cells
+
+
+@pytest.mark.brief
+def test_markup_in_a_reason_or_a_name_stays_text(as_, payroll, alice):
+    def rename(name):
+        alice.unlock(payroll.server)
+        ok(alice.nova.put(f"/servers/{payroll.server.id}", json={"server": {"name": name}}))
+
+    def assert_inert():
+        text = visitor.text("#main_content")
+        assert "<i id=injected>" in text and MARKUP.partition(" {$")[0] in text
+        # Horizon's own escaping keeps Angular from evaluating it.
+        assert "{% 6*7 %}" in text
+        assert visitor.page.locator("#injected").count() == 0
+        assert visitor.page.title() != "run"
+
+    rename("<i id=injected>")
+    alice.lock(payroll.server, MARKUP)
+    visitor = as_("alice")
+    try:
+        visitor.open(f"/project/instances/{payroll.server.id}/?tab=instance_details__port_lock")
+        assert_inert()
+        visitor.open(f"/project/networks/ports/{payroll.port}/detail")
+        assert_inert()
+        visitor.open(ports_tab(payroll.network))
+        assert_inert()
+        visitor.choose(payroll.port, "Delete Port")
+        visitor.submit()
+        assert MARKUP.partition(" {$")[0] in visitor.errors()[0]
+        assert_inert()
+    finally:
+        rename("payroll")
+
+
+def test_more_locked_rows_cost_no_more_requests(as_, alice, neutron, cloud):
+    network, visitor = alice.network(), as_("alice")
+
+    def requests_with_more(servers):
+        for _ in range(servers):
+            alice.lock(alice.boot([{"uuid": network}]))
+            alice.new_port(network_id=network)
+        nova = Log(cloud, "nova-api")
+        with neutron.journal() as journal:
+            visitor.open(ports_tab(network))
+        ours = [each for each in journal if "lock" in each["path"]]
+        return len(journal), len(ours), len(nova.lines('"GET /v2.1/servers'))
+
+    few, many = requests_with_more(1), requests_with_more(3)
+
+    assert visitor.text("#ports").count("Locked with vm-") == 4
+    assert few[1:] == (2, 2)
+    assert few == many
+
+
+def test_a_list_still_loads_and_says_so_when_the_locks_cant_be_read(as_, payroll, neutron):
+    visitor = as_("alice")
+    with neutron.fault("GET .*/port-locks", "error", status=503):
+        visitor.open(ports_tab(payroll.network))
+
+    assert visitor.cells(payroll.port)[-2] == "Unknown"
+    assert "Unauthorized" not in visitor.text("#main_content")

@@ -1,0 +1,152 @@
+"""Each real client, building and tearing down the same thing: the server `payroll` on its own
+network, behind a router, in a security group with an SSH rule, and perhaps with a floating IP.
+"""
+
+import dataclasses
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from sandbox import tools
+from tests.functional.support.user import ok
+from tests.functional.support.waiting import eventually
+
+DEFINITIONS = Path(__file__).parent / "definitions"
+
+
+@dataclasses.dataclass
+class Outcome:
+    succeeded: bool
+    # What the user gets to read.
+    output: str
+    # Whether the client says that it changed something.
+    changed: bool = False
+
+
+def run(tenant, folder, argv, **env):
+    cloud = tenant.cloud
+    result = subprocess.run(
+        [str(word) for word in argv],
+        env=cloud.site.environment() | cloud.client_environment(tenant.name) | env,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
+    )
+    print(result.stdout)
+    return Outcome(result.returncode == 0, " ".join(result.stdout.split()))
+
+
+class OpenTofu:
+    def __init__(self, tenant, folder, floating_ip):
+        self._tenant, self._folder, self._home = tenant, folder, tools.opentofu()
+        shutil.copy(DEFINITIONS / "main.tf", folder)
+        (folder / "terraform.tfvars.json").write_text(json.dumps({"floating_ip": floating_ip}))
+        outcome = self._tofu("init", f"-plugin-dir={self._home / 'plugins'}")
+        assert outcome.succeeded, outcome.output
+
+    def _tofu(self, *args):
+        argv = [self._home / "bin" / "tofu", *args, "-no-color"]
+        alone = {"CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.devnull}
+        return run(self._tenant, self._folder, argv, **alone)
+
+    def apply(self):
+        outcome = self._tofu("apply", "-auto-approve")
+        outcome.changed = "0 added, 0 changed, 0 destroyed" not in outcome.output
+        return outcome
+
+    def destroy(self):
+        return self._tofu("destroy", "-auto-approve")
+
+
+class Ansible:
+    def __init__(self, tenant, folder, floating_ip):
+        self._tenant, self._folder, self._home = tenant, folder, tools.prepare("ansible")
+        self._variables = {
+            "floating_ip": floating_ip,
+            "ansible_python_interpreter": str(self._home / "bin" / "python"),
+        }
+
+    def _play(self, book):
+        argv = [self._home / "bin" / "ansible-playbook", DEFINITIONS / book]
+        argv += ["--inventory=localhost,", "--connection=local", "-e", json.dumps(self._variables)]
+        # With pipelining, it leaves no files in the real home folder.
+        env = {"ANSIBLE_PIPELINING": "1", "LC_ALL": "C.UTF-8", **tools.KEEP_BYTECODE}
+        outcome = run(self._tenant, self._folder, argv, **env)
+        outcome.changed = " changed=0 " not in outcome.output
+        return outcome
+
+    def apply(self):
+        return self._play("build.yaml")
+
+    def destroy(self):
+        outcome = self._play("teardown.yaml")
+        outcome.succeeded &= " ignored=0" in outcome.output
+        return outcome
+
+
+class Heat:
+    def __init__(self, tenant, url, floating_ip):
+        self._http, self._stacks = tenant.session, f"{url}/v1/{tenant.project}/stacks"
+        self._stack = None
+        self._definition = {
+            "template": (DEFINITIONS / "stack.yaml").read_text(),
+            "parameters": {"floating_ip": floating_ip},
+        }
+
+    def _events(self):
+        return ok(self._http.get(f"{self._stack}/events?sort_keys=event_time"))["events"]
+
+    def _outcome(self, earlier):
+        """Wait for the stack and each resource to finish. Read the events since `earlier`."""
+        seen = {event["id"] for event in earlier}
+
+        def finished():
+            time.sleep(2)
+            new = [event for event in self._events() if event["id"] not in seen]
+            started = {"books", *(each["resource_name"] for each in new)}
+            # The stack fails with its first resource, while the others still retry.
+            ended = {
+                each["resource_name"]
+                for each in new
+                if not each["resource_status"].endswith("IN_PROGRESS")
+            }
+            return started == ended and new
+
+        events = eventually(finished, timeout=600)
+        lines = [
+            "{resource_name} {resource_status} {resource_status_reason}".format(**event)
+            for event in events
+        ]
+        print(*lines, sep="\n")
+        return Outcome(
+            succeeded=not any(event["resource_status"].endswith("FAILED") for event in events),
+            output=" ".join(lines),
+            changed=any(event["resource_name"] != "books" for event in events),
+        )
+
+    def apply(self):
+        if self._stack:
+            earlier = self._events()
+            self._http.put(self._stack, json=self._definition)
+            return self._outcome(earlier)
+        created = self._http.post(self._stacks, json={"stack_name": "books", **self._definition})
+        self._stack = f"{self._stacks}/books/{ok(created)['stack']['id']}"
+        return self._outcome([])
+
+    def destroy(self):
+        earlier = self._events()
+        self._http.delete(self._stack)
+        return self._outcome(earlier)
+
+
+def project_cleanup(tenant, folder, *args):
+    openstack = Path(sys.executable).parent / "openstack"
+    argv = [openstack, "project", "cleanup", "--auth-project", "--auto-approve", *args]
+    return run(tenant, folder, argv)

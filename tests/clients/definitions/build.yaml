@@ -1,0 +1,20 @@
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - openstack.cloud.network: {name: backoffice}
+    - openstack.cloud.subnet: {name: ledger, network: backoffice, cidr: 192.0.2.0/24}
+    - openstack.cloud.router: {name: edge, network: public, interfaces: [ledger]}
+    - openstack.cloud.security_group: {name: ssh}
+    - openstack.cloud.security_group_rule:
+        {security_group: ssh, protocol: tcp, port_range_min: 22, port_range_max: 22}
+    - openstack.cloud.port: {name: payroll-eth0, network: backoffice, security_groups: [ssh]}
+    - openstack.cloud.server:
+        name: payroll
+        image: tiny
+        flavor: small
+        nics: [{port-name: payroll-eth0}]
+        security_groups: [ssh]
+        auto_ip: false
+    # No L3 agent runs here to make it ACTIVE.
+    - openstack.cloud.floating_ip: {server: payroll, network: public, wait: false}
+      when: floating_ip

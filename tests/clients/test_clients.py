@@ -1,0 +1,85 @@
+"""Real clients against a locked server, with path and in-use protection enforced."""
+
+import pytest
+
+from tests.clients import clients
+from tests.clients.inventory import inventory
+from tests.functional.support.user import Server, ok
+from tests.functional.support.waiting import eventually
+
+REASON = "month-end run"
+
+# Without a floating IP, Neutron itself would let the router be taken apart.
+with_and_without_a_floating_ip = pytest.mark.parametrize(
+    "floating_ip", [True, False], ids=["floating_ip", "snat"]
+)
+
+
+def lock_payroll(tenant, floating_ip):
+    """Returns the server, and all that the project has once it is locked."""
+    (found,) = ok(tenant.nova.get("/servers"))["servers"]
+    server = Server(tenant.cloud, found["id"], found["name"])
+    tenant.lock(server, REASON)
+    whole = inventory(tenant)
+    path = ok(tenant.neutron.get(f"/port-locks/{server.id}/path"))["path"]
+    expected = {"network", "subnet", "router", "port", "security_group"}
+    assert {entry["type"] for entry in path} == expected | (
+        {"floatingip"} if floating_ip else set()
+    )
+    return server, whole
+
+
+@pytest.fixture(params=["opentofu", "ansible", pytest.param("heat", marks=pytest.mark.full)])
+def client(request, tenant, tmp_path, floating_ip):
+    if request.param == "heat":
+        return clients.Heat(tenant, request.getfixturevalue("heat"), floating_ip)
+    kind = clients.OpenTofu if request.param == "opentofu" else clients.Ansible
+    return kind(tenant, tmp_path, floating_ip)
+
+
+@with_and_without_a_floating_ip
+def test_a_client_reruns_cleanly_and_tears_down_only_after_an_unlock(client, tenant, floating_ip):
+    built = client.apply()
+    assert built.succeeded and built.changed, built.output
+    server, whole = lock_payroll(tenant, floating_ip)
+
+    rerun = client.apply()
+    assert rerun.succeeded and not rerun.changed, rerun.output
+    assert inventory(tenant) == whole
+
+    refused = client.destroy()
+    assert not refused.succeeded
+    assert f"locked server {server.id} (reason: {REASON})" in refused.output
+    assert inventory(tenant) == whole
+
+    tenant.unlock(server)
+    teardown = client.destroy()
+    assert teardown.succeeded, teardown.output
+    assert inventory(tenant) == {}
+
+
+@with_and_without_a_floating_ip
+def test_project_cleanup_leaves_a_locked_server_its_path_until_an_unlock(
+    tenant, tmp_path, floating_ip
+):
+    network = tenant.network()
+    router = tenant.create("router", external_gateway_info={"network_id": tenant.public})["id"]
+    interface = {"subnet_id": tenant.subnet_of(network)}
+    ok(tenant.neutron.put(f"/routers/{router}/add_router_interface", json=interface))
+    group = tenant.create("security_group", name="ssh")["id"]
+    ssh = {"direction": "ingress", "protocol": "tcp", "port_range_min": 22, "port_range_max": 22}
+    tenant.create("security_group_rule", security_group_id=group, **ssh)
+    port = tenant.boot([{"uuid": network}], security_groups=[{"name": "ssh"}]).port
+    if floating_ip:
+        tenant.create("floatingip", floating_network_id=tenant.public, port_id=port)
+    server, whole = lock_payroll(tenant, floating_ip)
+
+    # Its exit status says nothing, so look at what is left. A second run gets no further.
+    for _ in range(2):
+        refused = clients.project_cleanup(tenant, tmp_path)
+        assert f"Instance {server.id} is locked" in refused.output
+        assert inventory(tenant) == whole
+
+    tenant.unlock(server)
+    clients.project_cleanup(tenant, tmp_path)
+    eventually(lambda: inventory(tenant) == {}, timeout=20)

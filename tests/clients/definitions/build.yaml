@@ -8,6 +8,7 @@
     - openstack.cloud.security_group_rule:
         {security_group: ssh, protocol: tcp, port_range_min: 22, port_range_max: 22}
     - openstack.cloud.port: {name: payroll-eth0, network: backoffice, security_groups: [ssh]}
+      register: eth0
     - openstack.cloud.server:
         name: payroll
         image: tiny
@@ -15,6 +16,15 @@
         nics: [{port-name: payroll-eth0}]
         security_groups: [ssh]
         auto_ip: false
-    # No L3 agent runs here to make it ACTIVE.
-    - openstack.cloud.floating_ip: {server: payroll, network: public, wait: false}
+    - openstack.cloud.networks_info: {name: public}
+      register: public
+      when: floating_ip
+    # The floating_ip module asks Nova, which sees no floating IPs with only the service role.
+    - openstack.cloud.resource:
+        service: network
+        type: ip
+        attributes:
+          description: payroll
+          floating_network_id: "{{ public.networks[0].id }}"
+          port_id: "{{ eth0.port.id }}"
       when: floating_ip

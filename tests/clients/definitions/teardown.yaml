@@ -3,7 +3,8 @@
   # The worst case. Without this, the play ends at its first refusal.
   ignore_errors: true
   tasks:
-    - openstack.cloud.floating_ip: {server: payroll, network: public, purge: true, state: absent}
+    - openstack.cloud.resource:
+        {service: network, type: ip, attributes: {description: payroll}, state: absent}
       when: floating_ip
     - openstack.cloud.server: {name: payroll, state: absent}
     - openstack.cloud.port: {name: payroll-eth0, state: absent}

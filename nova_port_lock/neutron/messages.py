@@ -41,7 +41,7 @@ def belongs(port_id: str | None, lock: Lock | None, consequence: str) -> str:
 def on_path(
     resource_type: str, resource_id: str | None, lock: Lock | None, others: int, consequence: str
 ) -> str:
-    subject = _noun(resource_type).capitalize().replace(" ip", " IP")
+    subject = _noun(resource_type).capitalize().replace(" ip", " IP").replace("Qos", "QoS")
     more = f" and {others} more" if others > 0 else ""
     return f"{subject} {resource_id} is on the path of {_server(lock)}{more}, so {consequence}."
 

@@ -11,6 +11,7 @@ from neutron.api import extensions
 from neutron.db import models_v2
 from neutron.db.models import address_group, l3, port_forwarding, securitygroup, tag
 from neutron.db.models import allowed_address_pair as address_pair
+from neutron.db.qos import models as qos
 from neutron.pecan_wsgi.controllers import resource, utils
 from neutron.pecan_wsgi.hooks import policy_enforcement
 from neutron.services.trunk import models as trunk_models
@@ -37,6 +38,11 @@ security_groups = securitygroup.SecurityGroup.__table__
 security_group_rules = securitygroup.SecurityGroupRule.__table__
 security_group_members = securitygroup.SecurityGroupPortBinding.__table__
 address_groups = address_group.AddressGroup.__table__
+qos_policies = qos.QosPolicy.__table__
+qos_of_ports = qos.QosPortPolicyBinding.__table__
+qos_of_networks = qos.QosNetworkPolicyBinding.__table__
+qos_of_gateways = qos.QosRouterGatewayIPPolicyBinding.__table__
+qos_of_floating_ips = qos.QosFIPPolicyBinding.__table__
 tags = tag.Tag.__table__
 
 Controller = utils.NeutronPecanController
@@ -88,6 +94,10 @@ UPDATE_FORWARDING = Target(
 )
 DELETE_FORWARDING = Target(
     "port forwarding plugin", "delete_floatingip_port_forwarding", "context, id, floatingip_id"
+)
+
+UPDATE_QOS_RULE = Target(
+    "QoS plugin", "update_policy_rule", "context, rule_cls, rule_id, policy_id, rule_data"
 )
 
 CREATE_TRUNK = Target("trunk plugin", "create_trunk", "context, trunk")

@@ -81,6 +81,33 @@ def test_an_operator_adds_ipv6_to_the_external_network_of_a_held_router(alice, a
     assert len(gateway["fixed_ips"]) == 2
 
 
+@pytest.mark.parametrize("attached_to", ["port", "network"])
+def test_a_qos_rule_is_held_only_in_the_projects_own_policy(alice, admin, lock_port, attached_to):
+    def policy_on_a_locked_port(project):
+        body = {"policy": {"project_id": project, "shared": True}}
+        policy = ok(admin.neutron.post("/qos/policies", json=body))["policy"]["id"]
+        rules = f"/qos/policies/{policy}/bandwidth_limit_rules"
+        body = {"bandwidth_limit_rule": {"max_kbps": 9000}}
+        rule = ok(admin.neutron.post(rules, json=body))["bandwidth_limit_rule"]["id"]
+        ids = {"network": alice.network()}
+        ids["port"] = alice.new_port(ids["network"])
+        body = {attached_to: {"qos_policy_id": policy}}
+        ok(alice.neutron.put(f"/{attached_to}s/{ids[attached_to]}", json=body))
+        lock_port(ids["port"])
+        return f"{rules}/{rule}", ids[attached_to]
+
+    def limit(rule, kbps):
+        return admin.neutron.put(rule, json={"bandwidth_limit_rule": {"max_kbps": kbps}})
+
+    (operators, _), (own, parent) = map(policy_on_a_locked_port, (admin.project, alice.project))
+
+    ok(limit(operators, 1))
+    ok(limit(own, 9000))
+    assert f"{attached_to} set --tag lock-exempt {parent}" in held(limit(own, 1))
+    tag(alice, attached_to, parent)
+    ok(limit(own, 1))
+
+
 def test_a_subport_holds_its_network_and_a_refusal_counts_the_other_locks(alice, lock_port):
     network, parent = alice.network(), alice.new_port()
     vlan = {"port_id": alice.new_port(network), "segmentation_type": "vlan", "segmentation_id": 3}

@@ -21,6 +21,7 @@ from nova_port_lock.neutron.guards import (
     path_ports,
     port_forwardings,
     ports,
+    qos,
     routers,
     security_groups,
     subnets,
@@ -45,6 +46,7 @@ _PLACES: list[tuple[str, str | None, _Guards, _Guards]] = [
     (constants.L3, "extraroute-atomic", {}, routers.ROUTE_GUARDS),
     (constants.L3, "external-gateway-multihoming", {}, routers.GATEWAY_GUARDS),
     (constants.PORTFORWARDING, None, {}, port_forwardings.PATH_GUARDS),
+    (constants.QOS, None, {}, qos.PATH_GUARDS),
     ("trunk", None, trunks.GUARDS, {}),
 ]
 

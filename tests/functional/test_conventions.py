@@ -5,6 +5,7 @@ import json
 import pytest
 
 from sandbox.site import PASSWORD
+from tests.functional.support.neutron import Log
 from tests.functional.support.user import new_id, ok
 
 pytestmark = pytest.mark.any_profile
@@ -19,7 +20,7 @@ def test_neutron_gets_novas_request_id_as_the_global_one(server, alice, neutron)
 
 
 def test_neutron_notifies_of_each_lock_created_or_deleted(cloud, service):
-    ids = [new_id() for _ in range(3)]
+    ids, log = [new_id() for _ in range(3)], Log(cloud, "loud")
     locks = [{"device_id": id_, "project_id": "notified"} for id_ in ids]
     with cloud.extra_api(
         "loud", "neutron", {"oslo_messaging_notifications": {"driver": "log"}}
@@ -31,13 +32,12 @@ def test_neutron_notifies_of_each_lock_created_or_deleted(cloud, service):
             ok(service.neutron.delete(f"/port-locks/{id_}"))
 
     seen = []
-    for line in (cloud.site.root / "log" / "loud.log").read_text().splitlines():
-        if "oslo.messaging.notification.port_lock" in line:
-            message = json.loads(line[line.index("{") :])
-            payload = message["payload"]
-            if message["event_type"].endswith(".end"):
-                named = payload.get("port_locks") or [payload["port_lock"]]
-                seen += [(message["event_type"], lock["id"]) for lock in named]
+    for line in log.lines("oslo.messaging.notification.port_lock"):
+        message = json.loads(line[line.index("{") :])
+        payload = message["payload"]
+        if message["event_type"].endswith(".end"):
+            named = payload.get("port_locks") or [payload["port_lock"]]
+            seen += [(message["event_type"], lock["id"]) for lock in named]
     assert seen == [(f"port_lock.{verb}.end", id_) for verb in ("create", "delete") for id_ in ids]
 
 

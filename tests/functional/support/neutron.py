@@ -29,7 +29,8 @@ class Log:
 
     def lines(self, containing=""):
         text = self._path.read_bytes()[self._start :].decode(errors="replace")
-        return [line for line in text.split("\n") if containing in line]
+        # In 2024.1, oslo.log ends each line on standard error with a colour reset.
+        return [line.removesuffix("\x1b[00m") for line in text.split("\n") if containing in line]
 
 
 class Fault:

@@ -153,10 +153,10 @@ def test_taking_a_router_apart(as_, payroll, action):
     assert_path_refusal(alice, "router edge")
 
 
-def test_deleting_a_router_in_the_network_topology(as_, payroll):
+def test_deleting_an_interface_in_the_network_topology(as_, payroll):
     alice = as_("alice").open("/project/network_topology/?tab=topology_tabs__topology")
     alice.page.locator(f"#flatTopologyCanvasContainer #id_{payroll.router}").hover()
-    alice.page.get_by_role("button", name="Delete Router").click()
+    alice.page.get_by_role("button", name="Delete Interface").click()
 
     alice.dialog().locator(".modal-footer .btn-danger").click()
 

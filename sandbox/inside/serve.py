@@ -79,7 +79,7 @@ def _serve(application: Any, address: tuple[str, int]) -> None:
     if eventlet and eventlet.patcher.is_monkey_patched("thread"):
         print("Serving on green threads")
         listener = eventlet.listen(address, backlog=128, reuse_port=False)
-        importlib.import_module("eventlet.wsgi").server(listener, application, log_output=False)
+        importlib.import_module("eventlet.wsgi").server(listener, application, log_output=True)
         return
     from cheroot import wsgi
 

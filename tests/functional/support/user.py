@@ -17,7 +17,8 @@ _subnet_numbers = itertools.count(1)
 
 @functools.cache
 def _engine(url):
-    return sa.create_engine(url, poolclass=sa.pool.NullPool)
+    """Pooled, as connecting costs more than all else in a wait. Some tests restart the server."""
+    return sa.create_engine(url, pool_pre_ping=True)
 
 
 def ok(response):

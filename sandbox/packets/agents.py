@@ -40,7 +40,8 @@ def _neutron(site: Site) -> Config:
     return {
         "DEFAULT": {
             "host": next(iter(site.computes)),
-            "state_path": site.root / "tmp",
+            # Private to this sandbox, and readable by dnsmasq once it has dropped root.
+            "state_path": "/run",
             "dhcp_agent_notification": True,
             "router_auto_schedule": True,
             "agent_down_time": 86400,

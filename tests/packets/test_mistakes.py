@@ -44,6 +44,7 @@ def test_the_tag_lets_it_through_on_purpose(locked, probes, case, alice):
         ok(response)
         assert probes.stopped(locked, case.stopped) == case.stopped
 
-    # What was deleted took its tag along.
-    assert alice.neutron.delete(tag).status_code in (204, 404)
+    # A resource that was deleted took its tag along, and came back under a new id.
+    if tag.startswith(locked.fill(case.tag)):
+        ok(alice.neutron.delete(tag))
     assert probes.stopped(locked) == set()

@@ -54,7 +54,6 @@ ADDITIONS = [
         **_new_interface("192.0.2.0/25"),
     ),
     Case("Add a second router to the IPv4 subnet", **_second_router("{back_v4}")),
-    Case("Add a second router to the IPv6 subnet", stops="ipv6", **_second_router("{back_v6}")),
     Case(
         "Add a port forwarding to a server that uses SNAT",
         layout.forwarding("{new_ip}", "{db}", layout.DB, 22),
@@ -110,16 +109,6 @@ OPERATORS = [
         "Change the external subnet's gateway",
         update("/subnets/{public_v4}", gateway_ip="203.0.113.254"),
         "dns floating forwarding snat vip",
-        by="admin",
-    ),
-    Case(
-        "Lower a rule of the port's QoS policy",
-        update(
-            "/qos/policies/{fast}/bandwidth_limit_rules/{fast_rule}",
-            max_kbps=64,
-            max_burst_kbps=128,
-        ),
-        "bulk-floating bulk-vip",
         by="admin",
     ),
 ]

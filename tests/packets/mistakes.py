@@ -372,6 +372,19 @@ FLOATING_IPS = [
     ),
 ]
 
+QOS_RULES = [
+    Case(
+        "Lower a rule of the port's QoS policy",
+        update(
+            "/qos/policies/{fast}/bandwidth_limit_rules/{fast_rule}",
+            max_kbps=64,
+            max_burst_kbps=128,
+        ),
+        "bulk-floating bulk-vip",
+        by="admin",
+    ),
+]
+
 # Refused as PathLocked, under path_protection = enforce.
 ON_THE_PATH = [
     *NETWORKS,
@@ -381,6 +394,7 @@ ON_THE_PATH = [
     *FORWARDINGS,
     *VIPS,
     *FLOATING_IPS,
+    *QOS_RULES,
 ]
 
 _DB, _TRUNK = "/ports/{db}", "/trunks/{trunk}"

@@ -1,6 +1,7 @@
 """nova-port-lock-status: is this cloud ready for port locks?"""
 
 import argparse
+import importlib
 import json
 import os
 import sys
@@ -15,6 +16,9 @@ PROGRAM = "nova-port-lock-status"
 
 def _check(args: argparse.Namespace) -> int:
     # Importing Nova takes seconds, which --help and a usage error needn't wait for.
+    # The release check needs its API, which must come first: it chooses oslo.service's backend.
+    os.environ["OS_NOVA_DISABLE_EVENTLET_PATCHING"] = "true"
+    importlib.import_module("nova.api.openstack")
     from oslo_config import cfg
     from oslo_upgradecheck import upgradecheck
 
@@ -50,8 +54,6 @@ def main() -> int:
         help="fail if Neutron's [nova] account can't do what in_use_protection = enforce needs",
     )
     args = arguments.parse(parser)
-    # The release check imports Nova's API, which would monkey-patch this process halfway.
-    os.environ["OS_NOVA_DISABLE_EVENTLET_PATCHING"] = "true"
     try:
         return _check(args)
     except (UsageError, UnsupportedUpstream) as error:

@@ -155,7 +155,9 @@ def test_taking_a_router_apart(as_, payroll, action):
 
 def test_deleting_an_interface_in_the_network_topology(as_, payroll):
     alice = as_("alice").open("/project/network_topology/?tab=topology_tabs__topology")
-    alice.page.locator(f"#flatTopologyCanvasContainer #id_{payroll.router}").hover()
+    # No real hover: in a project with many networks, Horizon draws one over the router.
+    router = alice.page.locator(f"#flatTopologyCanvasContainer #id_{payroll.router}")
+    router.dispatch_event("mouseenter")
     alice.page.get_by_role("button", name="Delete Interface").click()
 
     alice.dialog().locator(".modal-footer .btn-danger").click()

@@ -2,12 +2,14 @@
 
 import codecs
 import datetime
-import http.server
 import ipaddress
 import json
 import os
 import ssl
 import threading
+
+# By name: once Neutron is imported, `http.server` is eventlet's green copy of the module.
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import requests
@@ -134,7 +136,7 @@ def self_signed(path):
 def tls_neutron(cloud, tmp_path):
     """A TLS front for the sandbox's Neutron: its URL and its CA file."""
 
-    class Front(http.server.BaseHTTPRequestHandler):
+    class Front(BaseHTTPRequestHandler):
         def do_GET(self):
             answer = requests.get(cloud.site.url("neutron") + self.path, headers=self.headers)
             self.send_response(answer.status_code)
@@ -145,7 +147,7 @@ def tls_neutron(cloud, tmp_path):
     self_signed(tmp_path / "ca.pem")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "ca.pem")
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Front) as front:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Front) as front:
         front.socket = context.wrap_socket(front.socket, server_side=True)
         threading.Thread(target=front.serve_forever, daemon=True).start()
         yield f"https://127.0.0.1:{front.server_port}", tmp_path / "ca.pem"

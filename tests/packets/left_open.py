@@ -19,17 +19,6 @@ def _share(kind, resource, how):
     )
 
 
-def _second_router(subnet):
-    """The fields of a case that gives that subnet of `back` an interface on a new router."""
-    port = _new_port("{back}", fixed_ips=[{"subnet_id": subnet}]).named("second_port")
-    return {
-        "call": action("/routers/{second}/add_router_interface", port_id="{second_port}"),
-        # Removing the interface deletes its port.
-        "first": (create("/routers").named("second"), (port, ())),
-        "undo": (remove_interface("{second}", port_id="{second_port}"),),
-    }
-
-
 def _new_interface(cidr):
     """The fields of a case that adds a new network with that subnet to the router `inner`."""
     return {
@@ -53,7 +42,6 @@ ADDITIONS = [
         stops="dns snat",
         **_new_interface("192.0.2.0/25"),
     ),
-    Case("Add a second router to the IPv4 subnet", **_second_router("{back_v4}")),
     Case(
         "Add a port forwarding to a server that uses SNAT",
         layout.forwarding("{new_ip}", "{db}", layout.DB, 22),

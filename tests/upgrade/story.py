@@ -1,0 +1,83 @@
+"""What the halves must do together, whatever their versions."""
+
+import json
+
+from nova_port_lock import api
+from sandbox import config
+from tests.functional.support import configs
+from tests.functional.support.commands import Commands
+from tests.functional.support.crowd import Crowd
+from tests.functional.support.user import User, ok, refusal
+
+# The hardest case: only the hooks' unbind lets Nova delete a port.
+STRICTEST = {
+    "nova": configs.NO_SERVICE_TOKENS,
+    "neutron": {"port_lock": {"in_use_protection": "enforce"}},
+}
+# The commands insist on service tokens.
+_WITH_TOKENS: config.Config = {"service_user": {"send_service_user_token": True}}
+
+
+def _run(cloud, project, program, *args):
+    """Run a command from the virtualenv that the project runs in."""
+    result = Commands(cloud).run(cloud.pythons[project].with_name(program), *args)
+    assert result.returncode == 0, result
+    return result.stdout
+
+
+def _beside_nova(cloud, program, *args):
+    return _run(cloud, "nova", program, *Commands(cloud).config_args(_WITH_TOKENS), *args)
+
+
+def migrate(cloud):
+    own = ["--config-file", cloud.site.config("neutron"), "--subproject", "nova-port-lock"]
+    _run(cloud, "neutron", "neutron-db-manage", *own, "upgrade", "heads")
+
+
+def sync(cloud):
+    """How many locks the sync added, updated and released."""
+    report = json.loads(_beside_nova(cloud, "nova-port-lock-sync", "--json"))
+    return report["added"], report["updated"], report["released"]
+
+
+def assert_the_halves_work_together(cloud):
+    alice, admin = User(cloud, "alice"), User(cloud, "admin")
+    own = alice.new_port()
+    server = alice.boot([{"uuid": alice.private}] * 2 + [{"port": own}])
+    detached, _ = set(server.ports) - {own}
+
+    alice.lock(server, "mixed")
+    for user in (alice, admin):
+        assert "mixed" in refusal(user.delete_port(own))
+    assert alice.act(server, "removeSecurityGroup", {"name": "default"}).status_code == 409
+
+    _the_sync_mends_each_kind_of_drift(cloud, admin, server)
+    refusal(alice.update_port(own, admin_state_up=False))
+    _beside_nova(cloud, "nova-port-lock-status", "upgrade", "check")
+
+    alice.unlock(server)
+    ok(alice.update_port(own, admin_state_up=False))
+    refusal(alice.delete_port(own), api.PORT_IN_USE)
+    alice.detach(server, detached)
+    assert alice.ports(id=detached) == []
+
+    alice.lock(server)
+    admin.delete(server)
+    admin.assert_nothing_left(server)
+    ok(alice.delete_port(own))
+
+
+def _the_sync_mends_each_kind_of_drift(cloud, admin, server):
+    crowd = Crowd(cloud)
+    relocked, *unlocked = crowd.add(3)
+    assert sync(cloud) == (3, 0, 0)
+
+    ok(admin.neutron.delete(f"/port-locks/{server.id}"))
+    crowd.set(relocked, "locked_by = 'admin'")
+    for each in unlocked:
+        crowd.set(each, "locked = 0")
+
+    assert sync(cloud) == (1, 1, 2)
+    assert crowd.rows().keys() == {relocked}
+    assert admin.port_lock(relocked)["locked_by"] == "admin"
+    crowd.remove()

@@ -1,0 +1,69 @@
+"""From the released 1.0.0 to this checkout, under a running cloud."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from nova_port_lock import __version__, api
+from sandbox import cloud as sandbox
+from sandbox import config
+from tests.functional.support.user import User, ok, refusal
+from tests.upgrade import story
+
+REASON = "Zürich \N{LOCK} 'payroll'\n100%"
+
+
+def upgrade(cloud, project):
+    """As the manual says: install, migrate while the old code still serves, and restart."""
+    cloud.install(project, Path(sys.executable))
+    if project == "neutron":
+        story.migrate(cloud)
+    cloud.restart(*cloud.names(project))
+
+
+def upgraded(cloud, admin):
+    """The halves that say that they run this version."""
+    settings = admin.neutron.get(api.SETTINGS_PATH)
+    says = {
+        "neutron": settings.ok and settings.json()[api.SETTINGS]["version"] == __version__,
+        "nova": f"nova-port-lock {__version__}" in cloud.processes["nova-api"].log.read_text(),
+    }
+    return {project for project, new in says.items() if new}
+
+
+@pytest.mark.parametrize("order", [("nova", "neutron"), ("neutron", "nova")], ids="-then-".join)
+def test_locks_come_through_whole_and_the_halves_work_together(order, released_python, profile):
+    pythons = dict.fromkeys(order, released_python)
+    before_install = story.STRICTEST | {"neutron": config.STOCK_NEUTRON}
+    with sandbox.running(profile, before_install, pythons, table=False) as cloud:
+        story.migrate(cloud)
+        cloud.configure(**story.STRICTEST)
+        alice, admin = User(cloud, "alice"), User(cloud, "admin")
+        by_owner, by_admin = alice.boot(), alice.boot()
+        alice.lock(by_owner, REASON)
+        admin.lock(by_admin)
+        stored = [admin.port_lock(server.id) for server in (by_owner, by_admin)]
+        assert [(lock["locked_by"], lock["reason"]) for lock in stored] == [
+            ("owner", REASON),
+            ("admin", None),
+        ]
+        assert upgraded(cloud, admin) == set()
+
+        for step, project in enumerate(order, 1):
+            upgrade(cloud, project)
+
+            assert upgraded(cloud, admin) == set(order[:step])
+            for server in (by_owner, by_admin):
+                refusal(admin.delete_port(server.port))
+            if step == 1:
+                story.assert_the_halves_work_together(cloud)
+            else:
+                assert story.sync(cloud) == (0, 0, 0)
+            # Down to the revision: no sync has had to write them again.
+            assert [admin.port_lock(lock["id"]) for lock in stored] == stored
+
+        alice.unlock(by_owner)
+        ok(alice.update_port(by_owner.port, admin_state_up=False))
+        admin.delete(by_admin)
+        admin.assert_nothing_left(by_admin)

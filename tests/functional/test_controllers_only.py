@@ -8,7 +8,7 @@ from tests.functional.support import configs
 from tests.functional.support.user import ok, refusal
 from tests.functional.support.waiting import eventually
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, pytest.mark.any_profile]
 
 
 @pytest.fixture(scope="module", autouse=True)

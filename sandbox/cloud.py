@@ -130,11 +130,11 @@ class Cloud:
     def major_version(self, project: str) -> int:
         return int(environment.version(project, self.pythons[project]).partition(".")[0])
 
-    def _make_nova_an_admin(self) -> None:
+    def _make_admin(self, account: str) -> None:
         admin, url = seed.log_in(self.site, "admin"), self.site.url("keystone") + "/v3"
         project, user, role = (
             admin.get(f"{url}/{kind}?name={name}").json()[kind][0]["id"]
-            for kind, name in (("projects", "service"), ("users", "nova"), ("roles", "admin"))
+            for kind, name in (("projects", "service"), ("users", account), ("roles", "admin"))
         )
         admin.put(f"{url}/projects/{project}/users/{user}/roles/{role}")
 
@@ -170,7 +170,8 @@ class Cloud:
             seed.identity(site)
             if self.major_version("neutron") < 26:
                 # Its policy lets no mere service set a port's device_id, so no server would boot.
-                self._make_nova_an_admin()
+                for account in ("nova", "octavia"):
+                    self._make_admin(account)
             seed.cells(site)
             self.start(*self.names("nova"))
             seed.resources(site)

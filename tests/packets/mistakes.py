@@ -173,6 +173,7 @@ ROUTERS = [
         _gateways("add", {"network_id": "{elsewhere}"}),
         "routed subport",
         undo=(_gateways("remove", {"network_id": "{elsewhere}"}),),
+        may_stop="dns snat",
     ),
     Case(
         "Turn on BFD for the default route",

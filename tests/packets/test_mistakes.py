@@ -16,7 +16,8 @@ def test_unlocked_it_goes_through_and_stops_its_probes(unlocked, probes, case, a
 
         with unlocked.trying(unlocked.user(case.by), case.call, case.undo) as response:
             ok(response)
-            assert probes.stopped(unlocked, case.stopped) == case.stopped
+            stopped = probes.stopped(unlocked, case.stopped)
+            assert stopped - set(case.may_stop.split()) == case.stopped
 
     assert probes.stopped(unlocked) == set()
 

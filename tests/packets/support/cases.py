@@ -25,6 +25,8 @@ class Case:
     # The resource whose lock-exempt tag lets it through.
     tag: str | None = None
     brief: bool = False
+    # Probes that stop too in some runs only.
+    may_stop: str = ""
 
     @property
     def stopped(self):

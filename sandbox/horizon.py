@@ -25,6 +25,8 @@ def _environment(site: Site, name: str, home: Path, more_settings: str) -> dict[
         "ADD_INSTALLED_APPS": ["nova_port_lock.dashboard"],
         "OPENSTACK_KEYSTONE_URL": site.url("keystone") + "/v3",
         "OPENSTACK_ENDPOINT_TYPE": "publicURL",
+        # The topology page acts through a frame, which Django's default forbids.
+        "X_FRAME_OPTIONS": "SAMEORIGIN",
         "ALLOWED_HOSTS": ["127.0.0.1"],
         "SECRET_KEY": secrets.token_hex(),
         "CACHES": {"default": {"BACKEND": _CACHE}},

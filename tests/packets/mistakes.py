@@ -424,7 +424,6 @@ ON_THE_PORT = [
     Case(
         "Delete the port's SLAAC subnet",
         delete("/subnets/{front_v6}"),
-        "ipv6-neighbour",
         undo=again("front_v6"),
     ),
     Case("Make the port a trunk", create("/trunks", port_id="{db}")),

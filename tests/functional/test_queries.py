@@ -1,6 +1,7 @@
 """What the plugin costs Neutron in SQL, beside a stock Neutron on the same database."""
 
 import collections
+import contextlib
 import re
 
 import pytest
@@ -9,13 +10,24 @@ from sandbox import config
 from tests.functional.support.user import ok
 
 
-@pytest.fixture(scope="module")
-def stock(cloud, admin):
-    with cloud.extra_api("stock", "neutron", config.STOCK_NEUTRON) as url:
-        yield admin.through(neutron_url=url)
+@pytest.fixture
+def sides(cloud, admin):
+    """The admin at each of three new processes: Neutron's own count depends on a process's past."""
+    configs = {
+        "stock": config.STOCK_NEUTRON,
+        "default": {},
+        "enforcing": {"port_lock": {"path_protection": "enforce"}},
+    }
+    with contextlib.ExitStack() as running:
+        yield {
+            name: admin.through(
+                neutron_url=running.enter_context(cloud.extra_api(name, "neutron", overrides))
+            )
+            for name, overrides in configs.items()
+        }
 
 
-def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, admin, stock, neutron):
+def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, sides, neutron):
     subport = {"port_id": alice.new_port(), "segmentation_type": "vlan", "segmentation_id": 1}
     alice.create("trunk", port_id=alice.new_port(), sub_ports=[subport])
     network = f"/networks/{alice.network()}"
@@ -28,7 +40,8 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, admin, stock
         "network": lambda user, port: user.neutron.put(network, json={"network": {"mtu": 1400}}),
     }
 
-    def statements(user, process, request):
+    def statements(process, request):
+        user = sides[process]
         # A process fills some caches at its first request of a kind.
         ok(request(user, alice.new_port()))
         port = alice.new_port()
@@ -38,18 +51,17 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, admin, stock
         # Whether Neutron writes a timestamp or a quota row depends on the moment.
         return len([each for each in sql if not re.search("^UPDATE standardatt|quota", each)])
 
-    sides = [(admin, "neutron"), (stock, "stock")]
-    extra = {
-        name: statements(admin, "neutron", request) - statements(stock, "stock", request)
-        for name, request in requests.items()
-    }
-    allowed = {"list": 0, "show": 0, "rename": 0, "update": 1, "delete": 1, "network": 0}
-    assert all(extra[name] <= allowed[name] for name in requests), extra
-    assert extra["delete"] == 1, "the count must see the guard's own query"
-    with neutron.options(path_protection="enforce"):
-        for name, more in {"list": 0, "show": 0, "rename": 0, "network": 1}.items():
-            ours, theirs = (statements(*side, requests[name]) for side in sides)
-            assert ours - theirs == more, name
+    stock = {name: statements("stock", request) for name, request in requests.items()}
+
+    def extra(process, *names):
+        return {name: statements(process, requests[name]) - stock[name] for name in names}
+
+    free = {"list": 0, "show": 0, "rename": 0}
+    allowed = {**free, "update": 1, "delete": 1, "network": 0}
+    found = extra("default", *requests)
+    assert all(found[name] <= allowed[name] for name in requests), found
+    assert found["delete"] == 1, "the count must see the guard's own query"
+    assert extra("enforcing", *free, "network") == {**free, "network": 1}
 
 
 @pytest.mark.full

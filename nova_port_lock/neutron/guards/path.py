@@ -48,11 +48,13 @@ class Link:
     tagged: Any
     # What joins those to PORT.
     conditions: Sequence[Any]
+    # Whether a resource may follow several parents. It is then free only if all have the tag.
+    shared: bool = False
 
-    def to(self, type_: str, id_: Any, *conditions: Any) -> Link:
+    def to(self, type_: str, id_: Any, *conditions: Any, shared: bool = False) -> Link:
         """The link to something that follows this link's resource, tag and all."""
         return dataclasses.replace(
-            self, type=type_, id=id_, conditions=[*self.conditions, *conditions]
+            self, type=type_, id=id_, conditions=[*self.conditions, *conditions], shared=shared
         )
 
 
@@ -121,8 +123,7 @@ def if_held(
     row = database.first(context, _one_holder(links, False), **values)
     if row is None:
         return None
-    if row.exempt:
-        # An address group, for one, is free only if every group that names it is.
+    if row.exempt and any(link.shared for link in links):
         row = database.first(context, _one_holder(links, True), **values) or row
     return OnPath(
         resource,

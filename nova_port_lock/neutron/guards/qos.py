@@ -26,6 +26,7 @@ def _policy_of(link: Link, attached: Any) -> Link:
         attached == link.id,
         attached.table.c.policy_id == policies.c.id,
         policies.c.project_id == link.tagged.c.project_id,
+        shared=True,
     )
 
 

@@ -32,6 +32,7 @@ _NAMED_GROUP = GROUP.to(
     _rules.c.remote_group_id == _named.c.id,
     _named.c.id != _groups.c.id,
     _named.c.project_id == _groups.c.project_id,
+    shared=True,
 )
 ADDRESS_GROUP = GROUP.to(
     "address_group",
@@ -39,6 +40,7 @@ ADDRESS_GROUP = GROUP.to(
     _in_group,
     _rules.c.remote_address_group_id == _address_groups.c.id,
     _address_groups.c.project_id == _groups.c.project_id,
+    shared=True,
 )
 
 

@@ -7,7 +7,7 @@ import os
 import sys
 import traceback
 
-from nova_port_lock.cmd import arguments
+from nova_port_lock.cmd import arguments, imports
 from nova_port_lock.patching import UnsupportedUpstream
 from nova_port_lock.sync.errors import UsageError
 
@@ -18,11 +18,12 @@ def _check(args: argparse.Namespace) -> int:
     # Importing Nova takes seconds, which --help and a usage error needn't wait for.
     # The release check needs its API, which must come first: it chooses oslo.service's backend.
     os.environ["OS_NOVA_DISABLE_EVENTLET_PATCHING"] = "true"
-    importlib.import_module("nova.api.openstack")
-    from oslo_config import cfg
-    from oslo_upgradecheck import upgradecheck
+    with imports.hurried():
+        importlib.import_module("nova.api.openstack")
+        from oslo_config import cfg
+        from oslo_upgradecheck import upgradecheck
 
-    from nova_port_lock.sync import checks, config
+        from nova_port_lock.sync import checks, config
 
     config.load(PROGRAM, args.oslo)
     # The library takes its output format from a command line of its own.

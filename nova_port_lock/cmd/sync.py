@@ -8,7 +8,7 @@ import traceback
 import uuid
 from typing import TYPE_CHECKING
 
-from nova_port_lock.cmd import arguments
+from nova_port_lock.cmd import arguments, imports
 from nova_port_lock.cmd.output import Output
 from nova_port_lock.patching import UnsupportedUpstream
 from nova_port_lock.sync.errors import UsageError
@@ -94,8 +94,9 @@ class _Command:
             return self._failed(f"Unexpected error: {error!r}", Status.CRASHED)
 
     def _start(self) -> Status:
-        from nova_port_lock.network.errors import Misconfigured, NeutronError
-        from nova_port_lock.sync import cells, config, metrics, preconditions, watch
+        with imports.hurried():
+            from nova_port_lock.network.errors import Misconfigured, NeutronError
+            from nova_port_lock.sync import cells, config, metrics, preconditions, watch
 
         if self._args.metrics_file:
             self._metrics = metrics.MetricsFile(self._args.metrics_file)

@@ -6,7 +6,6 @@ from nova_port_lock import api
 from sandbox import config
 from tests.functional.support import configs
 from tests.functional.support.user import ok, refusal
-from tests.functional.support.waiting import eventually
 
 pytestmark = [pytest.mark.full, pytest.mark.any_profile]
 
@@ -65,7 +64,7 @@ def test_without_service_tokens_a_locked_server_must_be_unlocked_to_be_deleted(a
 
         ok(admin.nova.delete(f"/servers/{server.id}"))
 
-        eventually(lambda: admin.show(server)["status"] == "ERROR")
+        admin.wait(server, "ERROR")
         assert admin.port(server.port)["device_id"] == server.id
         admin.unlock(server)
         admin.delete(server)

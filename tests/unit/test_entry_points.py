@@ -9,6 +9,15 @@ import pytest
 from nova_port_lock import __version__
 from sandbox import CHECKOUT
 
+# oslo-config-generator without its look-up of its own version, which fails on Python 3.9.
+CONFIG_GENERATOR = """
+from oslo_config import cfg, generator
+conf = cfg.ConfigOpts()
+generator.register_cli_opts(conf)
+conf()
+generator.generate(conf)
+"""
+
 
 def run(program, *args):
     argv = [Path(sys.executable).with_name(program), *args]
@@ -23,14 +32,15 @@ def test_version(program):
 @pytest.mark.parametrize(
     ("sample", "generator", "namespace"),
     [
-        ("nova.conf.sample", "oslo-config-generator", "nova_port_lock.nova"),
-        ("neutron.conf.sample", "oslo-config-generator", "nova_port_lock.neutron"),
-        ("policy.yaml.sample", "oslopolicy-sample-generator", "nova-port-lock"),
+        ("nova.conf.sample", ["python", "-c", CONFIG_GENERATOR], "nova_port_lock.nova"),
+        ("neutron.conf.sample", ["python", "-c", CONFIG_GENERATOR], "nova_port_lock.neutron"),
+        ("policy.yaml.sample", ["oslopolicy-sample-generator"], "nova-port-lock"),
     ],
+    ids=["nova", "neutron", "policy"],
 )
 def test_the_samples_are_what_the_generators_print(sample, generator, namespace):
     """If this fails: tox -e samples"""
-    generated = run(generator, "--namespace", namespace).stdout
+    generated = run(*generator, "--namespace", namespace).stdout
 
     assert "port_lock" in generated
     assert generated.split() == (CHECKOUT / "etc" / sample).read_text().split()

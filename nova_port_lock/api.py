@@ -19,6 +19,11 @@ EXEMPT_TAG = "lock-exempt"
 SETTINGS = "port_lock_settings"
 SETTINGS_PATH = "/port-lock-settings"
 
+# Many locks in one request. An older Neutron half answers 404 there.
+BULK_PATH = f"{PATH}/bulk"
+# A list from there is whole if it is shorter than this.
+BULK_PAGE = 5000
+
 # The read-only attribute of a port.
 LOCKED = "locked"
 # A lock's attribute, and the query parameter that makes a delete conditional.

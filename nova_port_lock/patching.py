@@ -44,7 +44,7 @@ Wrapper = Callable[[Call], Any]
 class Target:
     """An upstream function, and the parameters that we expect it to have."""
 
-    # The class, module or plugin that has it, by the name that an operator would know.
+    # Names the class, module or plugin that has it. Each half's upstream.find_owner looks it up.
     owner: str
     name: str
     parameters: str

@@ -57,11 +57,13 @@ def _release(
     """
     rows = neutron.find(ids)
     states = read_nova(rows.keys()) if rows else {}
-    kept = set()
-    for server_id, (_, revision) in rows.items():
-        free = server_id in states and states[server_id] is None
-        if free and neutron.unlock(server_id, revision):
-            written.add(server_id)
-        else:
-            kept.add(server_id)
+    free = {id_: rows[id_][1] for id_ in rows if id_ in states and states[id_] is None}
+    if len(free) > 1:
+        released = neutron.unlock_each(free)
+    else:
+        released = (id_ for id_ in free if neutron.unlock(id_, free[id_]))
+    kept = set(rows)
+    for server_id in released:
+        kept.discard(server_id)
+        written.add(server_id)
     return kept

@@ -85,16 +85,20 @@ UNDO_CROSS_CELL_BINDINGS = Target(
 )
 
 
+def find_owner(target: Target) -> object:
+    return resolve(target.owner)
+
+
 def check(targets: Mapping[Target, Wrapper]) -> None:
     for target in targets:
-        target.check(resolve(target.owner))
+        target.check(find_owner(target))
 
 
 def wrap(targets: Mapping[Target, Wrapper]) -> None:
     """Wrap all of the targets, or none."""
     check(targets)
     for target, wrapper in targets.items():
-        target.wrap(resolve(target.owner), wrapper)
+        target.wrap(find_owner(target), wrapper)
 
 
 def wrap_on_import(target: Target, wrapper: Wrapper) -> None:

@@ -98,7 +98,9 @@ class Neutron:
         """Create or update locks. Each gets a new revision."""
         for start in range(0, len(locks), api.MAX_BATCH):
             batch = [lock._asdict() for lock in locks[start : start + api.MAX_BATCH]]
-            self._call_extension("POST", body={api.COLLECTION: batch})
+            body = {api.COLLECTION: batch}
+            if len(batch) == 1 or self._try_bulk("POST", "create", body=body) is None:
+                self._call_extension("POST", body=body)
 
     def unlock(self, server_id: str, revision: str) -> bool:
         """Delete a lock. False if Neutron has no lock with that revision."""
@@ -110,8 +112,29 @@ class Neutron:
             return False
         return True
 
+    def unlock_each(self, revisions: Mapping[str, str]) -> Iterator[str]:
+        """Delete the locks that still have these revisions. Yields their ids as they go."""
+        items = [{"id": id_, api.REVISION: revision} for id_, revision in revisions.items()]
+        for start in range(0, len(items), api.MAX_BATCH):
+            batch = items[start : start + api.MAX_BATCH]
+            if answer := self._try_bulk("POST", "delete", body={api.COLLECTION: batch}):
+                yield from answer["deleted"]
+            else:
+                yield from (
+                    item["id"] for item in batch if self.unlock(item["id"], item[api.REVISION])
+                )
+
     def all_locks(self) -> Iterator[api.Lock]:
-        return map(api.Lock.from_body, self._list(limit=_PAGE, fields=api.Lock._fields))
+        after: dict[str, str] = {}
+        while page := self._try_bulk("GET", "list", params=after):
+            rows = page[api.COLLECTION]
+            yield from map(api.Lock.from_body, rows)
+            if len(rows) < api.BULK_PAGE:
+                return
+            after = {"marker": rows[-1]["device_id"]}
+        yield from map(
+            api.Lock.from_body, self._list(limit=_PAGE, fields=api.Lock._fields, **after)
+        )
 
     def find(self, server_ids: Collection[str]) -> dict[str, tuple[api.Lock, str]]:
         """The lock and its revision, for those of the servers that have one."""
@@ -168,6 +191,15 @@ class Neutron:
                 if any(port.get(api.LOCKED) for port in ports):
                     return str(floating_ip["port_id"])
         return None
+
+    def _try_bulk(self, method: str, action: str, **options: Any) -> Any:
+        """None if we must use the ordinary routes: Neutron is older, or checks each lock."""
+        try:
+            return self._call(method, f"{api.BULK_PATH}/{action}", **options)
+        except errors.NeutronError as error:
+            if error.status not in (403, 404):
+                raise
+            return None
 
     def _list(self, **params: object) -> Iterator[dict[str, Any]]:
         get = functools.partial(self._call_extension, "GET")

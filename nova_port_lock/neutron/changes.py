@@ -12,6 +12,7 @@ from oslo_config import cfg
 
 _Port = Mapping[str, Any]
 
+LABELS = frozenset({"name", "description"})
 # What comparing a value of the wrong shape raises. Neutron checks some shapes only later.
 MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 

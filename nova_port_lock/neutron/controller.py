@@ -1,18 +1,11 @@
 """What /v2.0/port-locks needs beyond Neutron's generic controller."""
 
-import re
 from typing import Any
 
 import pecan
 
 from nova_port_lock import api
-from nova_port_lock.neutron import database, exceptions, upstream
-
-# A reason is stored as UTF-8 bytes, so it may hold anything but a lone surrogate.
-_UNSTORABLE = {
-    "reason": re.compile(r"[\ud800-\udfff]"),
-    "project_id": database.UNSTORABLE,
-}
+from nova_port_lock.neutron import bulk_controller, exceptions, upstream, validation
 
 
 class _PathController:
@@ -44,17 +37,18 @@ class LocksController(upstream.CollectionsController):
 
     @upstream.expose()
     def _lookup(self, item: str, *remainder: str) -> Any:
-        if remainder != ("path",):
+        if item == "bulk" and remainder:
+            found: Any = bulk_controller.BulkController(self.plugin), remainder
+        elif remainder == ("path",):
+            found = _PathController(self.plugin, item), ()
+        else:
             return super()._lookup(item, *remainder)
-        # Or Neutron's hooks would take the answer for a list of locks.
+        # Or Neutron's hooks would treat the request as one for the collection.
         pecan.request.context.update(resource=None, collection=None)
-        return _PathController(self.plugin, item), ()
+        return found
 
     def create(self, resources: list[dict[str, Any]]) -> Any:
-        if len(resources) > api.MAX_BATCH:
-            raise exceptions.InvalidPortLock(
-                cause=f"{len(resources)} locks were sent, and the limit is {api.MAX_BATCH}"
-            )
+        validation.check_batch_size(resources)
         # By now Neutron has filled a missing project with the caller's own,
         # which would make a lock that covers no port.
         body = pecan.request.json
@@ -62,7 +56,5 @@ class LocksController(upstream.CollectionsController):
             if not item.get(api.RESOURCE, item).keys() & {"project_id", "tenant_id"}:
                 raise exceptions.InvalidPortLock(cause="project_id is required")
         for resource in resources:
-            for field, unstorable in _UNSTORABLE.items():
-                if unstorable.search(resource[field] or ""):
-                    raise exceptions.InvalidPortLock(cause=f"{field} has an invalid character")
+            validation.check_storable(resource)
         return super().create(resources)

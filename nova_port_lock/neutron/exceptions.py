@@ -45,3 +45,10 @@ class PortLockListIncomplete(exceptions.NotAuthorized):
         "This account can't list the %(collection)s of all projects. Give it the service role, "
         "or add its role to the rule service_api in Neutron's policy."
     )
+
+
+class PortLockBulkNotAllowed(exceptions.NotAuthorized):
+    message = (
+        "The bulk routes are for a service whose roles alone satisfy the policy rule "
+        "%(action)s. Use the ordinary routes, which check each lock."
+    )

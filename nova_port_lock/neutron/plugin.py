@@ -119,7 +119,7 @@ class PortLockPlugin(base.ServicePluginBase):
         if not gate.is_service(context, self.settings.current):
             raise exceptions.PortLockNeedsServiceRole()
         wanted = [api.Lock.from_body(item[api.RESOURCE]) for item in port_locks[api.COLLECTION]]
-        stored = store.put(context, wanted)
+        stored = store.put(context, tuple(wanted))
         return [db_utils.resource_fields(stored[lock.device_id], None) for lock in wanted]
 
     def get_port_lock(self, context: Any, id: str, fields: list[str] | None = None) -> Any:

@@ -4,6 +4,7 @@ from oslo_policy import policy
 
 from nova_port_lock import api
 
+CREATE = "create_port_lock"
 GET = "get_port_lock"
 DELETE = "delete_port_lock"
 GET_SETTINGS = "get_port_lock_settings"
@@ -14,7 +15,7 @@ _ITEM = api.PATH + "/{id}"
 def list_rules() -> list[policy.DocumentedRuleDefault]:
     return [
         policy.DocumentedRuleDefault(
-            name="create_port_lock",
+            name=CREATE,
             check_str="rule:service_api",
             description="Lock a server's ports, or update the lock",
             operations=[{"method": "POST", "path": api.PATH}],

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import types
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import sqlalchemy as sa
 from neutron_lib.db import api as db_api
 from neutron_lib.db import model_query
+from oslo_db import exception as db_exception
 from oslo_utils import timeutils
 from sqlalchemy.dialects import mysql, sqlite
 
@@ -18,10 +19,16 @@ from nova_port_lock.api import Lock
 from nova_port_lock.neutron import database, exceptions
 from nova_port_lock.neutron.model import PortLock, locks
 
+_COLUMNS = tuple(locks.c.keys())
 _REWRITTEN = ("project_id", "locked_by", "reason", "revision")
 # More rows than any table has, and a number that every database takes.
 _MAX_LIMIT = 2**31 - 1
 _BY_IDS = sa.select(locks).where(locks.c.id.in_(sa.bindparam("ids", expanding=True)))
+_PAGE = (
+    sa.select(locks.c.id, locks.c.project_id, locks.c.locked_by, locks.c.reason)
+    .where(locks.c.id > sa.bindparam("marker"))
+    .order_by(locks.c.id)
+)
 
 
 def exists(context: Any) -> bool:
@@ -30,8 +37,10 @@ def exists(context: Any) -> bool:
 
 
 def _body(row: Any) -> dict[str, Any]:
-    created_at = row.created_at.isoformat(timespec="seconds") + "Z"
-    return {**row._mapping, "device_id": row.id, "created_at": created_at}
+    body = dict(zip(_COLUMNS, row))
+    body["device_id"] = body["id"]
+    body["created_at"] = body["created_at"].isoformat(timespec="seconds") + "Z"
+    return body
 
 
 @functools.cache
@@ -47,7 +56,10 @@ def _upsert(dialect: str) -> sa.Executable:
 
 @db_api.retry_if_session_inactive()
 def put(context: Any, wanted: Iterable[Lock]) -> dict[str, dict[str, Any]]:
-    """Create or update locks, all or none. Returns them by id."""
+    """Create or update locks, all or none. Returns them by id.
+
+    Pass a tuple: a retry reads it again, and the decorator would deep-copy a list.
+    """
     now = timeutils.utcnow().replace(microsecond=0)
     rows = [
         {
@@ -115,6 +127,32 @@ def search(
     page = query.with_entities(*locks.c).limit(min(limit or _MAX_LIMIT, _MAX_LIMIT))
     found = [_body(row) for row in page]
     return found[::-1] if limit and page_reverse else found
+
+
+def page(context: Any, marker: str, limit: int) -> list[Any]:
+    """The locks of all projects that follow that id, as rows with the fields of a Lock."""
+    return database.rows(context, _PAGE.limit(limit), marker=marker)
+
+
+@db_api.retry_if_session_inactive()
+@db_api.CONTEXT_WRITER
+def delete_unchanged(
+    context: Any, revisions: Collection[tuple[object, object]]
+) -> list[dict[str, Any]]:
+    """Delete each lock that still has the revision beside its id. Returns those locks."""
+    connection = database.connection(context.session)
+    pairs = {(database.comparable(id_), database.comparable(rev)) for id_, rev in revisions}
+    found = connection.execute(_BY_IDS.with_for_update(), {"ids": [id_ for id_, _ in pairs]})
+    unchanged = [row for row in found if (row.id, row.revision) in pairs]
+    if unchanged:
+        # The revisions are named again, as not every database honours FOR UPDATE.
+        statement = sa.delete(locks).where(
+            locks.c.id.in_([row.id for row in unchanged]),
+            locks.c.revision.in_([row.revision for row in unchanged]),
+        )
+        if connection.execute(statement).rowcount != len(unchanged):
+            raise db_exception.RetryRequest(exceptions.PortLockRevisionChanged())
+    return [_body(row) for row in unchanged]
 
 
 @db_api.retry_if_session_inactive()

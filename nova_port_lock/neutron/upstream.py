@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
 import pecan
@@ -15,8 +16,9 @@ from neutron.db.qos import models as qos
 from neutron.pecan_wsgi.controllers import resource, utils
 from neutron.pecan_wsgi.hooks import policy_enforcement
 from neutron.services.trunk import models as trunk_models
+from neutron_lib.plugins import constants, directory
 
-from nova_port_lock.patching import Target, UnsupportedUpstream
+from nova_port_lock.patching import Target, UnsupportedUpstream, resolve
 
 Port = models_v2.Port
 Subnet = models_v2.Subnet
@@ -54,6 +56,15 @@ PolicyHook = policy_enforcement.PolicyHook
 append_api_extensions_path = extensions.append_api_extensions_path
 check_policy = policy.check
 enforce_policy = policy.enforce
+
+# The owners that are running plugins, whose classes differ from cloud to cloud.
+_PLUGINS = {
+    "core plugin": constants.CORE,
+    "L3 plugin": constants.L3,
+    "port forwarding plugin": constants.PORTFORWARDING,
+    "QoS plugin": constants.QOS,
+    "trunk plugin": "trunk",
+}
 
 CREATE_PORT = Target("core plugin", "create_port", "context, port")
 CREATE_PORTS = Target("core plugin", "create_port_bulk", "context, ports")
@@ -106,7 +117,13 @@ DELETE_TRUNK = Target("trunk plugin", "delete_trunk", "context, trunk_id")
 ADD_SUBPORTS = Target("trunk plugin", "add_subports", "context, trunk_id, subports")
 REMOVE_SUBPORTS = Target("trunk plugin", "remove_subports", "context, trunk_id, subports")
 
-ENFORCE_POLICY = Target("PolicyHook", "before", "self, state")
+_POLICY_HOOKS = "neutron.pecan_wsgi.hooks.policy_enforcement"
+ENFORCE_POLICY = Target(f"{_POLICY_HOOKS}:PolicyHook", "before", "self, state")
+FETCH_FOR_POLICY = Target(
+    _POLICY_HOOKS,
+    "fetch_resource",
+    "method, neutron_context, controller, collection, resource, resource_id, parent_id",
+)
 
 
 # controller.py overrides the last name of each row, which only works while the method uses it.
@@ -118,6 +135,18 @@ _OVERRIDES = [
 ]
 
 
+def find_owner(target: Target) -> Any:
+    """None for a plugin that this Neutron doesn't run."""
+    if target.owner in _PLUGINS:
+        return directory.get_plugin(_PLUGINS[target.owner])
+    return resolve(target.owner)
+
+
+def policy_rules() -> Mapping[str, Any]:
+    """The rules in force, as of the latest check."""
+    return policy._ENFORCER.rules  # type: ignore[no-any-return]
+
+
 def check_controllers() -> None:
     """An override that Neutron passed by would make a delete with ?revision= unconditional."""
     for owner, method, overridden in _OVERRIDES:
@@ -126,7 +155,8 @@ def check_controllers() -> None:
             raise UnsupportedUpstream(f"{owner.__name__}.{method} doesn't use {overridden}")
 
 
-def _request_state() -> dict[str, Any]:
+def request_state() -> dict[str, Any]:
+    """What Neutron's hooks have noted about the request so far."""
     try:
         return dict(pecan.request.context)
     except AttributeError:
@@ -136,15 +166,15 @@ def _request_state() -> dict[str, Any]:
 
 def callers_context(context: Any) -> Any:
     """The context as the request brought it. Ours may have been elevated since."""
-    return _request_state().get("neutron_context", context)
+    return request_state().get("neutron_context", context)
 
 
 def serves_a_port_request() -> bool:
-    return _request_state().get("resource") == "port"
+    return request_state().get("resource") == "port"
 
 
 def request_header(name: str) -> str | None:
-    return pecan.request.headers.get(name) if _request_state() else None
+    return pecan.request.headers.get(name) if request_state() else None
 
 
 def user_agent() -> str | None:

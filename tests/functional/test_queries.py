@@ -31,6 +31,10 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, sides, neutr
     subport = {"port_id": alice.new_port(), "segmentation_type": "vlan", "segmentation_id": 1}
     alice.create("trunk", port_id=alice.new_port(), sub_ports=[subport])
     network = f"/networks/{alice.network()}"
+    held, resent = f"/networks/{alice.private}", {"network": {"admin_state_up": True}}
+    assert alice.neutron.get("/port-locks", params={"network_id": alice.private}).json()[
+        "port_locks"
+    ]
     requests = {
         "list": lambda user, port: user.neutron.get("/ports"),
         "show": lambda user, port: user.neutron.get(f"/ports/{locked.port}"),
@@ -38,6 +42,7 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, sides, neutr
         "update": lambda user, port: user.update_port(port, admin_state_up=False),
         "delete": lambda user, port: user.delete_port(port),
         "network": lambda user, port: user.neutron.put(network, json={"network": {"mtu": 1400}}),
+        "resend": lambda user, port: user.neutron.put(held, json=resent),
     }
 
     def statements(process, request):
@@ -57,11 +62,11 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, sides, neutr
         return {name: statements(process, requests[name]) - stock[name] for name in names}
 
     free = {"list": 0, "show": 0, "rename": 0}
-    allowed = {**free, "update": 1, "delete": 1, "network": 0}
+    allowed = {**free, "update": 1, "delete": 1, "network": 0, "resend": 0}
     found = extra("default", *requests)
     assert all(found[name] <= allowed[name] for name in requests), found
     assert found["delete"] == 1, "the count must see the guard's own query"
-    assert extra("enforcing", *free, "network") == {**free, "network": 1}
+    assert extra("enforcing", *free, "network", "resend") == {**free, "network": 1, "resend": 1}
 
 
 @pytest.mark.full

@@ -6,7 +6,7 @@ import dataclasses
 
 from neutron_lib.plugins import constants, directory
 
-from nova_port_lock.neutron import lookup, rules, upstream
+from nova_port_lock.neutron import changes, lookup, rules, upstream
 from nova_port_lock.neutron.guards import path, port_forwardings, updates, vips
 from nova_port_lock.neutron.guards.path import PORT, Link
 from nova_port_lock.neutron.guards.refusals import Guard, Refusal, Resource, if_locked
@@ -45,7 +45,7 @@ def _update(call: Call, settings: Settings) -> Refusal | None:
         FLOATING_IPS,
         # Neutron reads an empty update as "disassociate".
         call["floatingip"]["floatingip"] or {"port_id": None},
-        updates.LABELS,
+        changes.LABELS,
         directory.get_plugin(constants.L3).get_floatingip,
     )
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import Any
 
 from neutron_lib.api import extensions
-from neutron_lib.plugins import constants, directory
 from oslo_policy import policy
 
 from nova_port_lock.neutron import conf, upstream
@@ -21,6 +20,7 @@ from nova_port_lock.neutron.guards import (
     path_ports,
     port_forwardings,
     ports,
+    prefetch,
     qos,
     routers,
     security_groups,
@@ -33,21 +33,21 @@ from nova_port_lock.patching import Call, Target, Wrapper
 
 _Guards = dict[Target, Guard]
 
-# (the plugin, the extension that it must have, guards, guards for path_protection)
-_PLACES: list[tuple[str, str | None, _Guards, _Guards]] = [
-    (constants.CORE, None, ports.GUARDS, path_ports.PATH_GUARDS),
-    (constants.CORE, None, {}, networks.PATH_GUARDS),
-    (constants.CORE, None, subnets.GUARDS, subnets.PATH_GUARDS),
-    (constants.CORE, "binding-extended", bindings.GUARDS, {}),
-    (constants.CORE, "security-group", {}, security_groups.PATH_GUARDS),
-    (constants.CORE, "address-group", {}, security_groups.ADDRESS_GROUP_GUARDS),
-    (constants.L3, None, floating_ips.GUARDS, floating_ips.PATH_GUARDS),
-    (constants.L3, None, routers.GUARDS, routers.PATH_GUARDS),
-    (constants.L3, "extraroute-atomic", {}, routers.ROUTE_GUARDS),
-    (constants.L3, "external-gateway-multihoming", {}, routers.GATEWAY_GUARDS),
-    (constants.PORTFORWARDING, None, {}, port_forwardings.PATH_GUARDS),
-    (constants.QOS, None, {}, qos.PATH_GUARDS),
-    ("trunk", None, trunks.GUARDS, {}),
+# (the extension that the plugin must have, guards, guards for path_protection)
+_PLACES: list[tuple[str | None, _Guards, _Guards]] = [
+    (None, ports.GUARDS, path_ports.PATH_GUARDS),
+    (None, {}, networks.PATH_GUARDS),
+    (None, subnets.GUARDS, subnets.PATH_GUARDS),
+    ("binding-extended", bindings.GUARDS, {}),
+    ("security-group", {}, security_groups.PATH_GUARDS),
+    ("address-group", {}, security_groups.ADDRESS_GROUP_GUARDS),
+    (None, floating_ips.GUARDS, floating_ips.PATH_GUARDS),
+    (None, routers.GUARDS, routers.PATH_GUARDS),
+    ("extraroute-atomic", {}, routers.ROUTE_GUARDS),
+    ("external-gateway-multihoming", {}, routers.GATEWAY_GUARDS),
+    (None, {}, port_forwardings.PATH_GUARDS),
+    (None, {}, qos.PATH_GUARDS),
+    (None, trunks.GUARDS, {}),
 ]
 
 # What the API lists as a lock's path, in this order.
@@ -93,14 +93,15 @@ def _explain_denied_delete(settings: conf.LiveSettings) -> Wrapper:
 
 
 def install(settings: conf.LiveSettings) -> None:
-    for name, extension, guards, path_guards in _PLACES:
-        plugin = directory.get_plugin(name)
-        if plugin is None or (
-            extension and not extensions.is_extension_supported(plugin, extension)
-        ):
-            continue
+    for extension, guards, path_guards in _PLACES:
         for target in {**guards, **path_guards}:
-            action = target.name.partition("_")[0]
-            check = gate.asking(action, guards.get(target), path_guards.get(target))
-            target.wrap(plugin, gate.guarded(check, settings))
-    upstream.ENFORCE_POLICY.wrap(upstream.PolicyHook, _explain_denied_delete(settings))
+            plugin = upstream.find_owner(target)
+            if plugin and (not extension or extensions.is_extension_supported(plugin, extension)):
+                action = target.name.partition("_")[0]
+                check = gate.asking(action, guards.get(target), path_guards.get(target))
+                target.wrap(plugin, gate.guarded(check, settings))
+    for target, wrapper in (
+        (upstream.ENFORCE_POLICY, _explain_denied_delete(settings)),
+        (upstream.FETCH_FOR_POLICY, prefetch.keeping_the_whole(settings)),
+    ):
+        target.wrap(upstream.find_owner(target), wrapper)

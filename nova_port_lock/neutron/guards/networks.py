@@ -5,7 +5,7 @@ from __future__ import annotations
 from neutron_lib import constants
 from neutron_lib.plugins import directory
 
-from nova_port_lock.neutron import model, upstream
+from nova_port_lock.neutron import changes, model, upstream
 from nova_port_lock.neutron.guards import updates
 from nova_port_lock.neutron.guards.path import PORT, Link
 from nova_port_lock.neutron.guards.refusals import Guard, Refusal, Resource
@@ -27,7 +27,7 @@ SERVING_PORT = NETWORK.to(
 
 # A network's port security is only the default for new ports, and Neutron
 # itself won't unshare a network that another project uses.
-_HARMLESS = updates.LABELS | {"is_default", "project_default", "port_security_enabled", "shared"}
+_HARMLESS = changes.LABELS | {"is_default", "project_default", "port_security_enabled", "shared"}
 
 
 def _update(call: Call, settings: Settings) -> Refusal | None:

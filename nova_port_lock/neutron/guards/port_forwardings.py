@@ -6,7 +6,7 @@ from typing import Any
 
 from neutron_lib.plugins import constants, directory
 
-from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron import changes, upstream
 from nova_port_lock.neutron.guards import path, updates, vips
 from nova_port_lock.neutron.guards.path import PORT, Link
 from nova_port_lock.neutron.guards.refusals import Guard, Refusal, Resource
@@ -36,7 +36,7 @@ def _update(call: Call, settings: Settings) -> Refusal | None:
         Resource("port_forwarding", call["id"]),
         FORWARDINGS,
         call["port_forwarding"]["port_forwarding"],
-        updates.LABELS,
+        changes.LABELS,
         lambda context, id_: plugin.get_floatingip_port_forwarding(
             context, id_, call["floatingip_id"]
         ),

@@ -8,7 +8,7 @@ from typing import Any
 from neutron_lib.plugins import directory
 
 from nova_port_lock.neutron import changes, lookup, messages, rules, upstream
-from nova_port_lock.neutron.guards import in_use
+from nova_port_lock.neutron.guards import in_use, prefetch
 from nova_port_lock.neutron.guards.refusals import Guard, Locked, Refusal, Resource, if_locked
 from nova_port_lock.neutron.rules import Settings, Verdict
 from nova_port_lock.patching import Call, Target
@@ -32,14 +32,15 @@ def _update(call: Call, settings: Settings) -> Refusal | None:
     port = lookup.port(context, call["id"], request.get("device_id"))
     if port is None:
         return None
+    resource = Resource("port", port.id)
     if port.locked_server:
-        current = directory.get_plugin().get_port(context, port.id)
+        current = prefetch.copy_of(resource) or directory.get_plugin().get_port(context, port.id)
     else:
         # No other attribute matters to the rule, so the port needn't be loaded.
         current = {"device_id": port.device_id, "device_owner": port.device_owner}
     changed = changes.changed_attributes(request, current)
 
-    verdict, resource = rules.on_update(port, request, changed, settings), Resource("port", port.id)
+    verdict = rules.on_update(port, request, changed, settings)
     if verdict is Verdict.LOCKED:
         return if_locked(resource, port, messages.cannot_change(changed - settings.writable))
     if verdict is Verdict.WOULD_BE_LOCKED and port.next_locked_server:

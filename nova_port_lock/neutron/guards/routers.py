@@ -48,7 +48,7 @@ _ROUTER_THROUGH = {
 }
 
 # The hints only say which agents may serve the router.
-_HARMLESS = updates.LABELS | {"availability_zone_hints"}
+_HARMLESS = changes.LABELS | {"availability_zone_hints"}
 
 
 def _read(context: Any, router_id: str | None) -> Any:
@@ -76,7 +76,7 @@ def _remove_interface(call: Call, settings: Settings) -> Refusal | None:
         if isinstance(interface, dict) and key in interface:
             consequence = "that interface can't be removed"
             held = path.if_held(context, router, (link,), consequence, which=interface[key])
-            return held if held and _read(context, router.id) else None
+            return held if held and (held.tag.is_set or _read(context, router.id)) else None
     return None
 
 
@@ -93,8 +93,9 @@ def _action(attribute: str, harms: Callable[[Any, Any], bool]) -> Guard:
     def guard(call: Call, settings: Settings) -> Refusal | None:
         context, router = call["context"], Resource("router", call["router_id"])
         held = path.if_held(context, router, (ROUTER,), f"its {attribute} can't be changed")
-        if held is None:
-            return None
+        if held is None or held.tag.is_set:
+            # It passes either way, and a router is slow to load.
+            return held
         current = _read(context, router.id)
         try:
             entries = call["body"]["router"][attribute]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from neutron_lib.plugins import directory
 
-from nova_port_lock.neutron import lookup, upstream
+from nova_port_lock.neutron import changes, lookup, upstream
 from nova_port_lock.neutron.guards import updates
 from nova_port_lock.neutron.guards.path import PORT, Link
 from nova_port_lock.neutron.guards.refusals import Guard, Refusal, Resource, if_locked
@@ -22,7 +22,7 @@ SUBNET = Link(
     [_address.c.port_id == PORT.c.id, _address.c.subnet_id == _subnets.c.id],
 )
 
-_HARMLESS = updates.LABELS | {"allocation_pools", "service_types", "dns_publish_fixed_ip"}
+_HARMLESS = changes.LABELS | {"allocation_pools", "service_types", "dns_publish_fixed_ip"}
 
 
 def _delete(call: Call, settings: Settings) -> Refusal | None:

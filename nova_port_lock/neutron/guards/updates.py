@@ -7,10 +7,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from nova_port_lock.neutron import changes, messages
-from nova_port_lock.neutron.guards import path
+from nova_port_lock.neutron.guards import path, prefetch
 from nova_port_lock.neutron.guards.refusals import OnPath, Resource
-
-LABELS = frozenset({"name", "description"})
 
 
 def if_held_and_changed(
@@ -26,7 +24,8 @@ def if_held_and_changed(
     held = path.if_held(context, resource, links, "") if request else None
     if held is None:
         return None
-    changed = changes.harmful_changes(request, read(context, resource.id))
+    current = prefetch.copy_of(resource) or read(context, resource.id)
+    changed = changes.harmful_changes(request, current)
     return (
         dataclasses.replace(held, consequence=messages.cannot_change(changed)) if changed else None
     )

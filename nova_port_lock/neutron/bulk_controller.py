@@ -1,0 +1,104 @@
+"""/v2.0/port-locks/bulk: many locks in one request, for the sync.
+
+These routes pass by Neutron's hooks, which check policy and quota for each lock.
+So they serve only a service that policy allows the action on every lock. Anyone
+else gets a 403, and has the ordinary routes.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pecan
+from neutron_lib import rpc
+from neutron_lib.api import attributes
+from neutron_lib.db import utils as db_utils
+from webob import exc
+
+from nova_port_lock import api
+from nova_port_lock.neutron import blanket, exceptions, model, policies, store, upstream, validation
+from nova_port_lock.neutron.guards import gate
+
+_Body = dict[str, Any]
+
+
+def _items(fields: tuple[str, ...]) -> list[_Body]:
+    """The request's list, each item of which must have exactly these fields."""
+    try:
+        items = pecan.request.json[api.COLLECTION]
+    except (ValueError, KeyError, TypeError):
+        items = None
+    wanted = set(fields)
+    if not (
+        items
+        and isinstance(items, list)
+        and all(isinstance(item, dict) and item.keys() == wanted for item in items)
+    ):
+        raise exceptions.InvalidPortLock(
+            cause=f"{api.COLLECTION} must be a list of objects with {', '.join(fields)}"
+        )
+    validation.check_batch_size(items)
+    return items
+
+
+class BulkController:
+    def __init__(self, plugin: Any) -> None:
+        self._plugin = plugin
+
+    @upstream.expose()
+    def _default(self, *path: str, **query: str) -> _Body:
+        routes = {
+            ("GET", "list"): (policies.GET, self._list),
+            ("POST", "create"): (policies.CREATE, self._create),
+            ("POST", "delete"): (policies.DELETE, self._delete),
+        }
+        route = routes.get((pecan.request.method, "/".join(path)))
+        if route is None:
+            raise exc.HTTPNotFound()
+        action, serve = route
+        context = upstream.callers_context(None)
+        # Each answer tells something of the locks, so each needs the right to read them.
+        if not all(self._allowed_for_all(context, each) for each in {action, policies.GET}):
+            raise exceptions.PortLockBulkNotAllowed(action=action)
+        return serve(context)
+
+    def _allowed_for_all(self, context: Any, action: str) -> bool:
+        return (
+            gate.is_service(context, self._plugin.settings.current)
+            and not db_utils.model_query_scope_is_project(context, model.PortLock)
+            # The real check also reloads the policy file, and looks at the token's scope.
+            and upstream.check_policy(
+                context, action, {"project_id": ""}, pluralized=api.COLLECTION
+            )
+            and blanket.allows(action, upstream.policy_rules(), context.roles)
+        )
+
+    def _list(self, context: Any) -> _Body:
+        marker = pecan.request.GET.get("marker", "")
+        page = store.page(context, marker, api.BULK_PAGE)
+        return {api.COLLECTION: [dict(zip(api.Lock._fields, lock)) for lock in page]}
+
+    def _create(self, context: Any) -> _Body:
+        items = _items(api.Lock._fields)
+        definition = attributes.AttributeInfo(attributes.RESOURCES[api.COLLECTION])
+        for item in items:
+            definition.convert_values(item)
+            validation.check_storable(item)
+        notifier = rpc.get_notifier("network")
+        notifier.info(context, "port_lock.create.start", {api.COLLECTION: items})
+        stored = store.put(context, tuple(map(api.Lock.from_body, items)))
+        created = [db_utils.resource_fields(lock, None) for lock in stored.values()]
+        notifier.info(context, "port_lock.create.end", {api.COLLECTION: created})
+        return {"created": len(created)}
+
+    def _delete(self, context: Any) -> _Body:
+        revisions = tuple((item["id"], item[api.REVISION]) for item in _items(("id", api.REVISION)))
+        deleted = store.delete_unchanged(context, revisions)
+        # As from the ordinary route, so that their consumers see no difference.
+        notifier = rpc.get_notifier("network")
+        for lock in deleted:
+            named = {"port_lock_id": lock["id"]}
+            notifier.info(context, "port_lock.delete.start", named)
+            body = {api.RESOURCE: db_utils.resource_fields(lock, None), **named}
+            notifier.info(context, "port_lock.delete.end", body)
+        return {"deleted": [lock["id"] for lock in deleted]}

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from benchmarks import api_calls, backfill, path
+from benchmarks import api_calls, backfill, deletion, path
 from benchmarks.measure import Result
 from sandbox import cloud
 from sandbox.console import clean_exit, say
@@ -13,6 +13,9 @@ from sandbox.console import clean_exit, say
 def _results(args: argparse.Namespace) -> Iterator[Result]:
     if args.only != "backfill":
         with cloud.running("full", {"neutron": api_calls.QUIET_NEUTRON}, report=say) as running:
+            if args.only in (None, "delete"):
+                # First: a host that has servers can't be given a zone.
+                yield from deletion.deleting(running, max(args.rounds // 8, 1))
             if args.only in (None, "lock"):
                 yield from api_calls.locking(running, args.rounds)
             if args.only in (None, "ports"):
@@ -28,7 +31,7 @@ def _results(args: argparse.Namespace) -> Iterator[Result]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox bench", description=__doc__)
-    parser.add_argument("--only", choices=["lock", "ports", "path", "backfill"])
+    parser.add_argument("--only", choices=["delete", "lock", "ports", "path", "backfill"])
     parser.add_argument("--rounds", type=int, default=40, help="timed requests in each process")
     parser.add_argument("--servers", type=int, default=100_000, help="size of the first backfill")
     args = parser.parse_args()

@@ -24,9 +24,9 @@ QUIET_STOCK_NEUTRON = config.merge(QUIET_NEUTRON, config.STOCK_NEUTRON)
 
 
 class Api:
-    def __init__(self, cloud: Cloud) -> None:
+    def __init__(self, cloud: Cloud, user: str = "admin") -> None:
         self._cloud = cloud
-        self.http = seed.log_in(cloud.site, "admin")
+        self.http = seed.log_in(cloud.site, user)
         self.neutron = cloud.site.url("neutron") + "/v2.0"
 
     def create(self, kind: str, **fields: object) -> str:
@@ -42,10 +42,10 @@ class Api:
         made = self.http.post(f"{self.neutron}/ports", json={"ports": bodies}).json()["ports"]
         return [port["id"] for port in made]
 
-    def boot(self, network: str, ports: int) -> str:
+    def boot(self, network: str, ports: int, **fields: object) -> str:
         site = self._cloud.site
         image = self.http.get(site.url("glance") + "/v2/images").json()["images"][0]["id"]
-        body = {"name": "vm", "flavorRef": "small", "imageRef": image}
+        body = {"name": "vm", "flavorRef": "small", "imageRef": image, **fields}
         body["networks"] = [{"uuid": network}] * ports
         servers = site.url("nova-api") + "/v2.1/servers"
         server = self.http.post(servers, json={"server": body}).json()["server"]["id"]
@@ -77,32 +77,36 @@ def locking(cloud: Cloud, rounds: int) -> Iterator[Result]:
     network = api.network("10.1.0.0/24")
     one, many = api.boot(network, 1), api.boot(network, 32)
 
-    def lock(url: str, server: str) -> Trial:
+    lock, unlock = {"lock": {"locked_reason": "benchmark"}}, {"unlock": None}
+
+    def after(before: object, timed: object, url: str, server: str) -> Callable[[], object]:
         post = functools.partial(
             api.http.post, f"{url}/v2.1/servers/{server}/action", headers=_HEADERS
         )
+        post(json=before)
+        return lambda: post(json=timed)
 
-        def trial() -> Callable[[], object]:
-            post(json={"unlock": None})
-            return lambda: post(json={"lock": {"locked_reason": "benchmark"}})
-
-        return trial
-
+    kinds = [
+        ("one", unlock, lock, one),
+        ("many", unlock, lock, many),
+        ("unlock", lock, unlock, one),
+    ]
     samples = Samples()
     for urls in pairs(cloud, "nova", {}, config.STOCK_NOVA):
-        trials = {
-            f"{side} {size}": lock(url, server)
+        trials: dict[str, Trial] = {
+            f"{side} {kind}": functools.partial(after, before, timed, url, server)
             for side, url in urls.items()
-            for size, server in (("one", one), ("many", many))
+            for kind, before, timed, server in kinds
         }
         samples.take(trials, rounds)
-    yield samples.result("server lock", "ours one", "stock one", 1.3)
+    yield samples.result("server lock", "ours one", "stock one", 1.2)
+    yield samples.result("server unlock", "ours unlock", "stock unlock", 1.3)
     growth = samples.result("server lock on stock, 32 ports against 1", "stock many", "stock one")
     yield growth
     limit = 1.05 * growth.measured / growth.baseline
     yield samples.result("the same with our hooks", "ours many", "ours one", limit)
     for server in (one, many):
-        lock(cloud.site.url("nova-api"), server)()
+        after(lock, unlock, cloud.site.url("nova-api"), server)()
 
 
 def ports(cloud: Cloud, rounds: int) -> Iterator[Result]:

@@ -1,7 +1,10 @@
-"""The first nova-port-lock-sync on a large cloud."""
+"""nova-port-lock-sync on a large cloud: the backfill, and the passes that follow it."""
+
+from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 import json
 import re
 import statistics
@@ -11,15 +14,30 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 from benchmarks import seed
 from benchmarks.api_calls import QUIET_NEUTRON, QUIET_STOCK_NEUTRON, Api
-from benchmarks.measure import Result, seconds
+from benchmarks.measure import Result, compare, seconds
 from sandbox import SandboxError
 from sandbox.cloud import Cloud, running
 
-_RUNS = 3
-_SAMPLE = 40
+_RUNS = 5
+_SAMPLE = 20
+
+
+class _Cost(NamedTuple):
+    seconds: float
+    # Of Neutron's processor time.
+    neutron_ms: float
+    peak_mib: float = 0
+
+
+def _processor_ms(cloud: Cloud, name: str) -> float:
+    times = psutil.Process(cloud.processes[name].pid).cpu_times()
+    return float(1000 * (times.user + times.system))
 
 
 def _watch_memory(pid: int, peaks: list[int]) -> None:
@@ -27,23 +45,45 @@ def _watch_memory(pid: int, peaks: list[int]) -> None:
     with contextlib.suppress(OSError):
         while peak := re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text()):
             peaks.append(int(peak[1]))
-            time.sleep(0.1)
+            time.sleep(0.05)
 
 
-def _backfill(cloud: Cloud, locked: int) -> tuple[float, float]:
-    """Seconds from the command's start to its exit, and its peak MiB."""
-    seed.forget_locks(cloud)
+def _sync(cloud: Cloud, added: int = 0, released: int = 0) -> _Cost:
+    """The whole command, from its start to its exit. It must make just these changes."""
     command = Path(sys.executable).with_name("nova-port-lock-sync")
     argv = [str(command), "--config-file", str(cloud.site.config("nova")), "--json"]
     peaks: list[int] = []
-    start = time.perf_counter()
+    used, start = _processor_ms(cloud, "neutron"), time.perf_counter()
     with subprocess.Popen(argv, stdout=subprocess.PIPE, env=cloud.site.environment()) as sync:
         threading.Thread(target=_watch_memory, args=(sync.pid, peaks), daemon=True).start()
         report = json.loads(sync.communicate()[0])
     elapsed = time.perf_counter() - start
-    if sync.returncode or report["added"] != locked:
-        raise SandboxError(f"The sync should have added {locked} locks: {report}")
-    return elapsed, max(peaks) / 1024
+    changes = report["added"], report["updated"], report["released"]
+    if sync.returncode or changes != (added, 0, released):
+        raise SandboxError(f"The sync should have added {added} and released {released}: {report}")
+    return _Cost(elapsed, _processor_ms(cloud, "neutron") - used, max(peaks) / 1024)
+
+
+def _three_passes(cloud: Cloud, servers: int) -> dict[str, _Cost]:
+    locked = servers // seed.LOCKED_ONE_IN
+    seed.forget_locks(cloud)
+    costs = {"backfill": _sync(cloud, added=locked), "no drift": _sync(cloud)}
+    with seed.a_tenth_unlocked(cloud, servers) as unlocked:
+        costs["a tenth to release"] = _sync(cloud, released=unlocked)
+    return costs
+
+
+def _port_update(cloud: Cloud, api: Api, ports: list[str]) -> _Cost:
+    """One update on stock Neutron. It is the quickest kind: of a port that no server has."""
+    stock = cloud.site.url("neutron-stock")
+    used, times = _processor_ms(cloud, "neutron-stock"), []
+    for port, up in itertools.product(ports, (False, True)):
+        body = {"port": {"admin_state_up": up}}
+        times.append(
+            seconds(functools.partial(api.http.put, f"{stock}/v2.0/ports/{port}", json=body))
+        )
+    used = _processor_ms(cloud, "neutron-stock") - used
+    return _Cost(statistics.median(times), used / len(times))
 
 
 @contextlib.contextmanager
@@ -57,30 +97,50 @@ def _cloud_of(servers: int) -> Iterator[Cloud]:
 
 
 def backfill(servers: int) -> Iterator[Result]:
-    locked = servers // seed.LOCKED_ONE_IN
     with (
         _cloud_of(servers) as cloud,
         _cloud_of(10 * servers) as tenfold,
-        cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON) as stock,
+        cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON),
     ):
         api = Api(cloud)
-        sample = iter(seed.ports_of_locked_servers(cloud, (_RUNS + 1) * _SAMPLE))
+        ports = api.ports([{"network_id": api.network("10.3.0.0/24")}] * _SAMPLE)
+        # The first run only warms up.
+        runs = [
+            (
+                _port_update(cloud, api, ports),
+                _three_passes(cloud, servers),
+                _three_passes(tenfold, 10 * servers),
+            )
+            for _ in range(1 + _RUNS)
+        ][1:]
+    yield from _results(servers, *map(list, zip(*runs)))
 
-        def update_some_ports() -> list[float]:
-            put = functools.partial(api.http.put, json={"port": {"description": "locked"}})
-            urls = [f"{stock}/v2.0/ports/{next(sample)}" for _ in range(_SAMPLE)]
-            return [seconds(functools.partial(put, url)) for url in urls]
 
-        update_some_ports()
-        updates, small, large = [], [], []
-        for _ in range(_RUNS):
-            updates += update_some_ports()
-            small.append(_backfill(cloud, locked))
-            large.append(_backfill(tenfold, 10 * locked))
-
-    script = statistics.median(updates) * locked * seed.PORTS_PER_SERVER
-    elapsed, memory = map(statistics.median, zip(*small))
-    yield Result(f"backfill {locked:,} among {servers:,}", elapsed, script, "s", 1 / 500)
-    large_elapsed, large_memory = map(statistics.median, zip(*large))
-    yield Result("ten times the size, time", large_elapsed, elapsed, "s", 11)
-    yield Result("ten times the size, peak memory", large_memory, memory, "MiB", 1.5)
+def _results(
+    servers: int, updates: list[_Cost], small: list[dict[str, _Cost]], large: list[dict[str, _Cost]]
+) -> Iterator[Result]:
+    locked = servers // seed.LOCKED_ONE_IN
+    yield compare(
+        f"backfill {locked:,} among {servers:,}, against updating each port",
+        [run["backfill"].seconds for run in small],
+        [update.seconds * locked * seed.PORTS_PER_SERVER for update in updates],
+        "s",
+        1 / 1000,
+    )
+    for name, limit in (("no drift", 4), ("a tenth to release", 12)):
+        yield compare(
+            f"{name}: Neutron's processor time, against one port update's",
+            [run[name].neutron_ms for run in small],
+            [update.neutron_ms for update in updates],
+            "ms",
+            limit,
+        )
+    for name in small[0]:
+        for what, field, unit, most in (
+            ("time", "seconds", "s", 11),
+            ("memory", "peak_mib", "MiB", 1.5),
+        ):
+            sizes = ([getattr(run[name], field) for run in size] for size in (large, small))
+            yield compare(
+                f"{name} at ten times the size, {what}", next(sizes), next(sizes), unit, most
+            )

@@ -7,9 +7,7 @@ import dataclasses
 import random
 import statistics
 import time
-from collections.abc import Callable, Iterable, Mapping
-
-_WARM_UP = 3
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 # Does any untimed preparation, and returns the action to time.
 Trial = Callable[[], Callable[[], object]]
@@ -46,6 +44,14 @@ def spread_of(measured: Iterable[float], baselines: Iterable[float]) -> tuple[fl
     return min(ratios), max(ratios)
 
 
+def compare(
+    what: str, measured: Sequence[float], baselines: Sequence[float], unit: str, limit: float
+) -> Result:
+    """By the medians of several runs, each of which measured both."""
+    ours, theirs = statistics.median(measured), statistics.median(baselines)
+    return Result(what, ours, theirs, unit, limit, spread_of(measured, baselines))
+
+
 def seconds(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
@@ -55,14 +61,15 @@ def seconds(action: Callable[[], object]) -> float:
 class Samples:
     """Times by name, gathered over any number of sittings."""
 
-    def __init__(self) -> None:
+    def __init__(self, warm_up: int = 3) -> None:
+        self._warm_up = warm_up
         self._times: dict[str, list[float]] = collections.defaultdict(list)
         self._medians: dict[str, list[float]] = collections.defaultdict(list)
         self._shuffle = random.Random(0).sample
 
     def take(self, trials: Mapping[str, Trial], rounds: int) -> None:
         """The trials take turns, so that the machine's load falls on all alike."""
-        for number in range(-_WARM_UP, rounds):
+        for number in range(-self._warm_up, rounds):
             for name in self._shuffle(list(trials), len(trials)):
                 elapsed = seconds(trials[name]())
                 if number >= 0:

@@ -1,5 +1,8 @@
 """Grow the cloud with SQL. MariaDB makes the rows itself, from their numbers."""
 
+import contextlib
+from collections.abc import Iterator
+
 from sandbox.cloud import Cloud
 
 PORTS_PER_SERVER = 2
@@ -20,6 +23,8 @@ def _uuid(of: str) -> str:
 
 def _run(cloud: Cloud, database: str, *statements: str) -> None:
     with cloud.database(database).begin() as connection:
+        # The rows are consistent as they are made, and checking them doubles the time.
+        connection.exec_driver_sql("SET foreign_key_checks = 0")
         for statement in statements:
             connection.exec_driver_sql(statement)
 
@@ -52,20 +57,31 @@ def _add_servers(cloud: Cloud, numbers: range) -> None:
     )
 
 
-def _add_ports(cloud: Cloud, servers: range, network_id: str) -> None:
-    rows = f"FROM seq_{servers[0] * PORTS_PER_SERVER}_to_{servers.stop * PORTS_PER_SERVER - 1}"
-    port, server = _uuid("CONCAT('port', seq)"), f"(seq DIV {PORTS_PER_SERVER})"
-    attribute = f"seq + {_FIRST_ATTRIBUTE_ID}"
+def _insert_ports(
+    rows: str, first_attribute: int, port: str, project: str, network_id: str, server: str
+) -> list[str]:
+    """`port`, `project` and `server` are expressions over the numbers in `rows`."""
+    attribute = f"seq + {first_attribute}"
     mac = "INSERT(INSERT(INSERT(LPAD(HEX(seq), 8, '0'), 7, 0, ':'), 5, 0, ':'), 3, 0, ':')"
-    _run(
-        cloud,
-        "neutron",
+    return [
         "INSERT INTO standardattributes (id, resource_type, created_at, updated_at)"
         f" SELECT {attribute}, 'ports', NOW(), NOW() {rows}",
         "INSERT INTO ports (id, standard_attr_id, project_id, network_id, mac_address, name,"
         " admin_state_up, status, device_id, device_owner)"
-        f" SELECT {port}, {attribute}, {_project(server)}, '{network_id}',"
-        f" LOWER(CONCAT('fa:17:', {mac})), '', 1, 'DOWN', {_uuid(server)}, 'compute:nova' {rows}",
+        f" SELECT {port}, {attribute}, {project}, '{network_id}',"
+        f" LOWER(CONCAT('fa:17:', {mac})), '', 1, 'DOWN', {server}, 'compute:nova' {rows}",
+    ]
+
+
+def _add_ports(cloud: Cloud, servers: range, network_id: str) -> None:
+    rows = f"FROM seq_{servers[0] * PORTS_PER_SERVER}_to_{servers.stop * PORTS_PER_SERVER - 1}"
+    port, server = _uuid("CONCAT('port', seq)"), f"(seq DIV {PORTS_PER_SERVER})"
+    _run(
+        cloud,
+        "neutron",
+        *_insert_ports(
+            rows, _FIRST_ATTRIBUTE_ID, port, _project(server), network_id, _uuid(server)
+        ),
         "INSERT INTO ml2_port_bindings (port_id, host, vif_type)"
         f" SELECT {port}, '', 'unbound' {rows}",
     )
@@ -83,10 +99,21 @@ def forget_locks(cloud: Cloud) -> None:
     _run(cloud, "neutron", "TRUNCATE port_locks")
 
 
-def ports_of_locked_servers(cloud: Cloud, count: int) -> list[str]:
-    port = _uuid(f"CONCAT('port', seq * {LOCKED_ONE_IN * PORTS_PER_SERVER})")
-    with cloud.database("neutron").connect() as connection:
-        return list(connection.exec_driver_sql(f"SELECT {port} FROM seq_1_to_{count}").scalars())
+@contextlib.contextmanager
+def a_tenth_unlocked(cloud: Cloud, servers: int) -> Iterator[int]:
+    """In this block Nova has that many fewer locked servers, and Neutron wasn't told."""
+    # Neighbours among the locked are in different cells, so two in twenty take from both.
+    chosen = f"seq DIV {LOCKED_ONE_IN} MOD 20 < 2"
+    ids = f"SELECT {_uuid('seq')} AS id FROM seq_0_to_{servers - 1}_step_{LOCKED_ONE_IN}"
+    update = f"UPDATE ({ids} WHERE {chosen}) chosen JOIN instances ON uuid = chosen.id SET locked ="
+
+    def set_locked(value: int) -> None:
+        for cell in ("nova_cell1", "nova_cell2"):
+            _run(cloud, cell, f"{update} {value}")
+
+    set_locked(0)
+    yield sum(number % 20 < 2 for number in range(servers // LOCKED_ONE_IN))
+    set_locked(1)
 
 
 def give_memory(cloud: Cloud, gibibytes: int) -> None:
@@ -100,17 +127,10 @@ def lock_ports_on(
     """That many locked servers with one port each, addressed from 10.NUMBER.0.0/16."""
     rows = f"FROM seq_2_to_{count + 1}"
     port, server = (_uuid(f"CONCAT('{kind}{number}', seq)") for kind in ("port", "server"))
-    attribute = f"seq + {number * _FIRST_ATTRIBUTE_ID}"
-    mac = f"CONCAT('fa:18:00:0{number}:', INSERT(LPAD(HEX(seq), 4, '0'), 3, 0, ':'))"
     _run(
         cloud,
         "neutron",
-        "INSERT INTO standardattributes (id, resource_type, created_at, updated_at)"
-        f" SELECT {attribute}, 'ports', NOW(), NOW() {rows}",
-        "INSERT INTO ports (id, standard_attr_id, project_id, network_id, mac_address, name,"
-        " admin_state_up, status, device_id, device_owner)"
-        f" SELECT {port}, {attribute}, '{project}', '{network}', LOWER({mac}), '', 1, 'DOWN',"
-        f" {server}, 'compute:nova' {rows}",
+        *_insert_ports(rows, number * _FIRST_ATTRIBUTE_ID, port, f"'{project}'", network, server),
         "INSERT INTO ipallocations (port_id, ip_address, subnet_id, network_id)"
         f" SELECT {port}, INET_NTOA(INET_ATON('10.{number}.0.0') + seq), '{subnet}', '{network}'"
         f" {rows}",

@@ -91,19 +91,24 @@ class Cloud:
         self._services |= services.describe(self.site, self.pythons)
 
     @contextlib.contextmanager
-    def computes_with(self, overrides: Config) -> Iterator[None]:
-        """In this block, the computes read a nova.conf of their own, with these overrides."""
+    def daemons_with(self, overrides: Config, *names: str) -> Iterator[None]:
+        """In this block, these computes and cell conductors read nova.conf with overrides."""
         site, python = self.site, self.pythons["nova"]
-        path = self.write_config("nova", overrides, site.config("nova-on-computes"))
-        usual = {host: self._services[host] for host in site.computes}
-        for host, cell in site.computes.items():
-            self._services[host] = services.nova_daemon(site, host, "compute", python, path, cell)
+        path = self.write_config("nova", overrides, site.config(f"nova-on-{names[0]}"))
+        usual = {name: self._services[name] for name in names}
+        for name in names:
+            binary = "compute" if name in site.computes else "conductor"
+            cell = site.computes.get(name, name.removeprefix("conductor-"))
+            self._services[name] = services.nova_daemon(site, name, binary, python, path, cell)
         try:
-            self.restart(*usual)
+            self.restart(*names)
             yield
         finally:
             self._services |= usual
-            self.restart(*usual)
+            self.restart(*names)
+
+    def computes_with(self, overrides: Config) -> contextlib.AbstractContextManager[None]:
+        return self.daemons_with(overrides, *self.site.computes)
 
     @contextlib.contextmanager
     def extra_api(

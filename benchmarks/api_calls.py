@@ -12,10 +12,8 @@ from sandbox import SandboxError, config, seed
 from sandbox.cloud import Cloud
 from sandbox.config import Config
 
-# CPython maps and unmaps memory whenever calls cross a 16 KiB step of its frame
-# stack, so the depth at which a request runs moves its time by more than a target
-# allows. Each side is measured at depths that are spread over one such step.
-_DEPTHS = range(0, 120, 20)
+# Two processes of one kind can differ by a few percent, so each side gets several.
+_PAIRS = 4
 _HEADERS = {"OpenStack-API-Version": "compute 2.90"}
 # Nova would spend minutes refreshing its cache of the benchmark's ports, and
 # take a core from what is being timed.
@@ -61,12 +59,10 @@ class Api:
 def pairs(cloud: Cloud, project: str, ours: Config, stock: Config) -> Iterator[dict[str, str]]:
     """New API processes, a pair at a time: the URL of each side."""
     sides = [("ours", ours), ("stock", stock)]
-    for depth in _DEPTHS:
+    for _ in range(_PAIRS):
         with contextlib.ExitStack() as running:
             yield {
-                side: running.enter_context(
-                    cloud.extra_api(f"{project}-{side}", project, settings, depth)
-                )
+                side: running.enter_context(cloud.extra_api(f"{project}-{side}", project, settings))
                 for side, settings in sides
             }
         sides.reverse()

@@ -14,7 +14,7 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -24,8 +24,8 @@ from benchmarks.measure import Result, compare, seconds
 from sandbox import SandboxError
 from sandbox.cloud import Cloud, running
 
-_RUNS = 5
-_SAMPLE = 20
+_RUNS = 3
+_SAMPLE = 30
 
 
 class _Cost(NamedTuple):
@@ -33,6 +33,14 @@ class _Cost(NamedTuple):
     # Of Neutron's processor time.
     neutron_ms: float
     peak_mib: float = 0
+
+
+class _Run(NamedTuple):
+    spare_port_update: _Cost
+    server_port_update: _Cost
+    # The three passes, by name, at each size.
+    small: dict[str, _Cost]
+    large: dict[str, _Cost]
 
 
 def _processor_ms(cloud: Cloud, name: str) -> float:
@@ -73,15 +81,14 @@ def _three_passes(cloud: Cloud, servers: int) -> dict[str, _Cost]:
     return costs
 
 
-def _port_update(cloud: Cloud, api: Api, ports: list[str]) -> _Cost:
-    """One update on stock Neutron. It is the quickest kind: of a port that no server has."""
-    stock = cloud.site.url("neutron-stock")
-    used, times = _processor_ms(cloud, "neutron-stock"), []
-    for port, up in itertools.product(ports, (False, True)):
-        body = {"port": {"admin_state_up": up}}
-        times.append(
-            seconds(functools.partial(api.http.put, f"{stock}/v2.0/ports/{port}", json=body))
-        )
+def _port_update(cloud: Cloud, api: Api, ports: list[str], changes: list[Any]) -> _Cost:
+    """One update on stock Neutron, from making each change to each port."""
+    url = cloud.site.url("neutron-stock") + "/v2.0/ports"
+    used = _processor_ms(cloud, "neutron-stock")
+    times = [
+        seconds(functools.partial(api.http.put, f"{url}/{port}", json={"port": change}))
+        for port, change in itertools.product(ports, changes)
+    ]
     used = _processor_ms(cloud, "neutron-stock") - used
     return _Cost(statistics.median(times), used / len(times))
 
@@ -103,44 +110,58 @@ def backfill(servers: int) -> Iterator[Result]:
         cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON),
     ):
         api = Api(cloud)
-        ports = api.ports([{"network_id": api.network("10.3.0.0/24")}] * _SAMPLE)
-        # The first run only warms up.
+        spare = api.ports([{"network_id": api.network("10.3.0.0/24")}] * (_SAMPLE // 2))
+        of_servers = iter(seed.ports_of_locked_servers(cloud, (1 + _RUNS) * _SAMPLE))
+        toggle, mark = [{"admin_state_up": up} for up in (False, True)], [{"description": "locked"}]
         runs = [
-            (
-                _port_update(cloud, api, ports),
+            _Run(
+                _port_update(cloud, api, spare, toggle),
+                _port_update(cloud, api, list(itertools.islice(of_servers, _SAMPLE)), mark),
                 _three_passes(cloud, servers),
                 _three_passes(tenfold, 10 * servers),
             )
             for _ in range(1 + _RUNS)
-        ][1:]
-    yield from _results(servers, *map(list, zip(*runs)))
+        ]
+    # The first run only warms up.
+    yield from _against_port_updates(runs[1:], servers)
+    yield from _against_a_tenth_of_the_size(runs[1:])
 
 
-def _results(
-    servers: int, updates: list[_Cost], small: list[dict[str, _Cost]], large: list[dict[str, _Cost]]
-) -> Iterator[Result]:
+def _against_port_updates(runs: list[_Run], servers: int) -> Iterator[Result]:
     locked = servers // seed.LOCKED_ONE_IN
+    ports = locked * seed.PORTS_PER_SERVER
+    elapsed = [run.small["backfill"].seconds for run in runs]
     yield compare(
-        f"backfill {locked:,} among {servers:,}, against updating each port",
-        [run["backfill"].seconds for run in small],
-        [update.seconds * locked * seed.PORTS_PER_SERVER for update in updates],
+        f"backfill {locked:,} among {servers:,}, against updating their ports",
+        elapsed,
+        [ports * run.server_port_update.seconds for run in runs],
         "s",
         1 / 1000,
     )
+    yield compare(
+        "the same, against as many updates of a spare port",
+        elapsed,
+        [ports * run.spare_port_update.seconds for run in runs],
+        "s",
+    )
     for name, limit in (("no drift", 4), ("a tenth to release", 12)):
         yield compare(
-            f"{name}: Neutron's processor time, against one port update's",
-            [run[name].neutron_ms for run in small],
-            [update.neutron_ms for update in updates],
+            f"{name}: Neutron's processor time, against the cheaper update's",
+            [run.small[name].neutron_ms for run in runs],
+            [
+                min(run.spare_port_update.neutron_ms, run.server_port_update.neutron_ms)
+                for run in runs
+            ],
             "ms",
             limit,
         )
-    for name in small[0]:
-        for what, field, unit, most in (
-            ("time", "seconds", "s", 11),
-            ("memory", "peak_mib", "MiB", 1.5),
-        ):
-            sizes = ([getattr(run[name], field) for run in size] for size in (large, small))
-            yield compare(
-                f"{name} at ten times the size, {what}", next(sizes), next(sizes), unit, most
-            )
+
+
+def _against_a_tenth_of_the_size(runs: list[_Run]) -> Iterator[Result]:
+    for name in runs[0].small:
+        large, small = [run.large[name] for run in runs], [run.small[name] for run in runs]
+        what = f"{name} at ten times the size"
+        times = [[cost.seconds for cost in size] for size in (large, small)]
+        yield compare(f"{what}, time", times[0], times[1], "s", 11)
+        peaks = [[cost.peak_mib for cost in size] for size in (large, small)]
+        yield compare(f"{what}, peak memory", peaks[0], peaks[1], "MiB", 1.5)

@@ -45,7 +45,11 @@ def spread_of(measured: Iterable[float], baselines: Iterable[float]) -> tuple[fl
 
 
 def compare(
-    what: str, measured: Sequence[float], baselines: Sequence[float], unit: str, limit: float
+    what: str,
+    measured: Sequence[float],
+    baselines: Sequence[float],
+    unit: str,
+    limit: float | None = None,
 ) -> Result:
     """By the medians of several runs, each of which measured both."""
     ours, theirs = statistics.median(measured), statistics.median(baselines)

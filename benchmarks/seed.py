@@ -116,6 +116,12 @@ def a_tenth_unlocked(cloud: Cloud, servers: int) -> Iterator[int]:
     set_locked(1)
 
 
+def ports_of_locked_servers(cloud: Cloud, count: int) -> list[str]:
+    port = _uuid(f"CONCAT('port', seq * {LOCKED_ONE_IN * PORTS_PER_SERVER})")
+    with cloud.database("neutron").connect() as connection:
+        return list(connection.exec_driver_sql(f"SELECT {port} FROM seq_1_to_{count}").scalars())
+
+
 def give_memory(cloud: Cloud, gibibytes: int) -> None:
     """So that the databases fit in memory at both sizes, as on a real controller."""
     _run(cloud, "neutron", f"SET GLOBAL innodb_buffer_pool_size = {gibibytes * 2**30}")
@@ -126,7 +132,7 @@ def lock_ports_on(
 ) -> None:
     """That many locked servers with one port each, addressed from 10.NUMBER.0.0/16."""
     rows = f"FROM seq_2_to_{count + 1}"
-    port, server = (_uuid(f"CONCAT('{kind}{number}', seq)") for kind in ("port", "server"))
+    port, server = (_uuid(f"CONCAT('{kind}{number}:', seq)") for kind in ("port", "server"))
     _run(
         cloud,
         "neutron",

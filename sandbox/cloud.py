@@ -111,12 +111,10 @@ class Cloud:
         return self.daemons_with(overrides, *self.site.computes)
 
     @contextlib.contextmanager
-    def extra_api(
-        self, name: str, project: str, overrides: Config, depth: int = 0
-    ) -> Iterator[str]:
+    def extra_api(self, name: str, project: str, overrides: Config) -> Iterator[str]:
         """One more API process on the same databases, outside the catalog. Yields its URL."""
         path = self.write_config(project, overrides, self.site.config(name))
-        service = services.api(self.site, name, project, self.pythons[project], path, depth=depth)
+        service = services.api(self.site, name, project, self.pythons[project], path)
         self._services[name] = Service("extra", service.launch, service.ready)
         try:
             self.start(name)
@@ -195,6 +193,24 @@ def _check_installed(profile: str, nova: Path) -> None:
         raise SandboxError("Before 2026.1, Nova can't run in one process. Use --profile full.")
 
 
+def new_root() -> Path:
+    return Path(tempfile.mkdtemp(prefix="port-lock-"))
+
+
+@contextlib.contextmanager
+def closing(cloud: Cloud) -> Iterator[None]:
+    """Stop the cloud after this block, and delete its files unless something failed."""
+    try:
+        yield
+    except Exception:
+        cloud.keep_files = True
+        raise
+    finally:
+        cloud.stop(*reversed(cloud.processes))
+        if not cloud.keep_files:
+            shutil.rmtree(cloud.site.root, ignore_errors=True)
+
+
 @contextlib.contextmanager
 def running(
     profile: str = "embedded",
@@ -209,15 +225,7 @@ def running(
     With `table=False`, Neutron's database has never seen our migration.
     """
     _check_installed(profile, (pythons or {}).get("nova", Path(sys.executable)))
-    root = Path(tempfile.mkdtemp(prefix="port-lock-"))
-    cloud = Cloud(Site(root, profile), pythons or {})
-    try:
+    cloud = Cloud(Site(new_root(), profile), pythons or {})
+    with closing(cloud):
         cloud.boot(overrides or {}, report, table)
         yield cloud
-    except Exception:
-        cloud.keep_files = True
-        raise
-    finally:
-        cloud.stop(*reversed(cloud.processes))
-        if not cloud.keep_files:
-            shutil.rmtree(root, ignore_errors=True)

@@ -50,7 +50,7 @@ def prepare(release: str) -> Path:
     python, stamp = home / "bin" / "python", home / "inputs"
     lists = [PINS / f"{release}.txt", CHECKOUT / "test-requirements.txt"]
     if release == RELEASES[-1]:
-        # They don't fit the older releases' pins.
+        # Only here: the linters' requirements conflict with the older releases' pins.
         lists.append(CHECKOUT / "lint-requirements.txt")
     inputs = b"".join(path.read_bytes() for path in (*lists, CHECKOUT / "setup.cfg"))
     digest = hashlib.sha256(inputs + bytes(CHECKOUT)).hexdigest()

@@ -18,7 +18,6 @@ def api(
     python: Path,
     conf: Path,
     role: str = "",
-    depth: int = 0,
     overlay: Path | None = None,
 ) -> Service:
     """An API process on the port that belongs to `name`. Nova and Neutron take an `overlay`."""
@@ -39,7 +38,7 @@ def api(
         folder.mkdir()
         (folder / "glance-api.conf").symlink_to(conf)
         (folder / "glance-api-paste.ini").symlink_to(paste / "glance-api-paste.ini")
-    argv = [python, "-m", "sandbox.inside.serve", name, role or project, site.port(name), depth]
+    argv = [python, "-m", "sandbox.inside.serve", name, role or project, site.port(name)]
     listens = functools.partial(backends.listening, site.port(name))
     return Service(project, lambda: site.spawn(name, argv, env), listens)
 

@@ -18,6 +18,11 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.fixture(scope="session")
+def profile(request):
+    return request.config.getoption("--profile")
+
+
 def pytest_collection_modifyitems(config, items):
     profile = config.getoption("--profile")
 

@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sandbox.inside import collector
+from sandbox.inside import collector, stack
 
 
 def main() -> None:
     binary, started = sys.argv[1:3]
     sys.argv[:3] = [f"nova-{binary}"]
     collector.pause()
+    stack.give_threads_room()
     # First, as it chooses between eventlet and threads.
     command = importlib.import_module(f"nova.cmd.{binary}")
     from nova import service

@@ -1,6 +1,5 @@
-"""Serve one service's WSGI application: serve.py NAME ROLE PORT DEPTH."""
+"""Serve one service's WSGI application: serve.py NAME ROLE PORT."""
 
-import functools
 import importlib
 import os
 import runpy
@@ -12,8 +11,8 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-# Nothing more, as a service that uses eventlet must patch Python before libraries are imported.
-from sandbox.inside import collector
+# No library is imported up here: a service on eventlet must patch Python before any is.
+from sandbox.inside import collector, stack
 
 # project: (the WSGI script of older releases, the module that replaced it)
 _APPLICATIONS = {
@@ -48,13 +47,6 @@ def _start_nova_daemons() -> None:
     service.Service.create(binary="nova-compute", **second_topic).start()
 
 
-def _below(frames: int, application: Any, environ: Any, respond: Any) -> Any:
-    """Call the application that many frames further down the stack, for the benchmarks."""
-    if frames:
-        return _below(frames - 1, application, environ, respond)
-    return application(environ, respond)
-
-
 def _reload_on_sighup() -> None:
     """What oslo.service does for a daemon; a WSGI server has no reload of its own."""
     from oslo_config import cfg
@@ -79,7 +71,9 @@ def _serve(application: Any, address: tuple[str, int]) -> None:
     if eventlet and eventlet.patcher.is_monkey_patched("thread"):
         print("Serving on green threads")
         listener = eventlet.listen(address, backlog=128, reuse_port=False)
-        importlib.import_module("eventlet.wsgi").server(listener, application, log_output=True)
+        # Each green thread has a stack of its own.
+        roomy = stack.with_room(application)
+        importlib.import_module("eventlet.wsgi").server(listener, roomy, log_output=True)
         return
     from cheroot import wsgi
 
@@ -91,10 +85,11 @@ def _serve(application: Any, address: tuple[str, int]) -> None:
 
 
 def main() -> None:
-    name, role, port, depth = sys.argv[1:]
+    name, role, port = sys.argv[1:]
     # The WSGI modules parse the command line as their own.
     del sys.argv[1:]
     collector.pause()
+    stack.give_threads_room()
     if os.environ["SANDBOX_PROFILE"] == "embedded":
         from sandbox.inside import sqlite
 
@@ -112,12 +107,12 @@ def main() -> None:
         _reload_on_sighup()
         application = probe.Probe(name, application)
     collector.resume()
-    _serve(functools.partial(_below, int(depth), application), ("127.0.0.1", int(port)))
+    _serve(application, ("127.0.0.1", int(port)))
 
 
 if __name__ == "__main__":
     try:
-        main()
+        stack.with_room(main)()
     except BaseException as error:
         # A half-started service's threads would keep the process alive.
         if isinstance(error, SystemExit):

@@ -2,14 +2,12 @@
 
 import contextlib
 import functools
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sandbox import SandboxError, backends, config, seed
-from sandbox.cloud import Cloud
+from sandbox.cloud import Cloud, closing, new_root
 from sandbox.config import Config
 from sandbox.packets import isolation, switch
 from sandbox.processes import Process
@@ -88,9 +86,9 @@ def running(overrides: Mapping[str, Config]) -> Iterator[Cloud]:
     switch.check_host(_NEEDS)
     for name in backends.PROGRAMS:
         backends.program(name)
-    site = _SiteWithoutOvn(Path(tempfile.mkdtemp(prefix="port-lock-")), "packets")
+    site = _SiteWithoutOvn(new_root(), "packets")
     cloud = Cloud(site, {})
-    try:
+    with closing(cloud):
         neutron = config.merge(_neutron(site), overrides.get("neutron", {}))
         cloud.boot({**overrides, "neutron": neutron}, report=lambda step: None)
         for name, service in switch.Switch(site).describe(isolated=False).items():
@@ -101,10 +99,3 @@ def running(overrides: Mapping[str, Config]) -> Iterator[Cloud]:
         for name in _AGENTS:
             cloud.processes[name].wait_until(functools.partial(_has_reported, site, name))
         yield cloud
-    except Exception:
-        cloud.keep_files = True
-        raise
-    finally:
-        cloud.stop(*reversed(cloud.processes))
-        if not cloud.keep_files:
-            shutil.rmtree(site.root, ignore_errors=True)

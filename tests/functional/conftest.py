@@ -7,11 +7,6 @@ from tests.functional.support.user import User
 
 
 @pytest.fixture(scope="session")
-def profile(request):
-    return request.config.getoption("--profile")
-
-
-@pytest.fixture(scope="session")
 def cloud(request, profile):
     with sandbox.running(profile) as running:
         yield running

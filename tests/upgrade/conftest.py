@@ -12,11 +12,6 @@ _RELEASE_1_0 = "570ae10"
 
 
 @pytest.fixture(scope="session")
-def profile(request):
-    return request.config.getoption("--profile")
-
-
-@pytest.fixture(scope="session")
 def release():
     """The OpenStack release that the tests run in."""
     pin = f"nova=={importlib.metadata.version('nova')}"

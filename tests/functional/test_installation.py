@@ -55,7 +55,8 @@ def wheel(repository, tmp_path_factory):
 
 
 def packages(python):
-    code = "from importlib.metadata import *\nfor d in distributions(): print(d.name, d.version)"
+    code = "from importlib.metadata import *\nfor d in distributions():"
+    code += " print(d.metadata['Name'], d.version)"
     return set(run(python, "-I", "-c", code).replace(" ", "==").split())
 
 

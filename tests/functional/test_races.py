@@ -75,6 +75,8 @@ def test_a_database_deadlock_is_retried(service, cloud):
     ok(service.neutron.post("/port-locks", json=batch))
 
     with cloud.database("neutron").connect() as rival, futures.ThreadPoolExecutor() as pool:
+        # Or SQLAlchemy 1.4 would commit each update.
+        rival.begin()
         deadlocks = status(rival, "Innodb_deadlocks")
         # MariaDB rolls back the lighter transaction, so ours must be the heavier.
         for _ in range(20):

@@ -1,9 +1,40 @@
-"""The wire contract between the Nova half, the Neutron half and the CLI."""
+"""The wire contract between the Nova half, the Neutron half and their clients."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+__all__ = [
+    "ALIAS",
+    "AUDIT_LINE",
+    "BULK_PAGE",
+    "BULK_PATH",
+    "COLLECTION",
+    "COMPLETE_HEADER",
+    "EXEMPTION_LINE",
+    "EXEMPT_TAG",
+    "HOLDER_FILTERS",
+    "LOCKED",
+    "LOCKED_BY",
+    "LOCK_NOT_FOUND",
+    "MAX_BATCH",
+    "MAX_REASON",
+    "PATH",
+    "PATH_ALIAS",
+    "PATH_LOCKED",
+    "PORT_IN_USE",
+    "PORT_LOCKED",
+    "REFUSALS",
+    "REFUSAL_LINE",
+    "RESOURCE",
+    "REVISION",
+    "REVISION_CHANGED",
+    "SERVICE_ROLE",
+    "SETTINGS",
+    "SETTINGS_PATH",
+    "Lock",
+]
 
 ALIAS = "port-lock"
 RESOURCE = "port_lock"

@@ -20,6 +20,7 @@ __all__ = [
     "PathResource",
     "PortLock",
     "PortLockSettings",
+    "in_batches",
     "resources_of",
 ]
 

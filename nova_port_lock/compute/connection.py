@@ -62,7 +62,7 @@ _latest: contextvars.ContextVar[tuple[str, str, Patience]] = contextvars.Context
 
 
 def patience_with(server_id: str) -> Patience:
-    """The same for all hooks that the current request runs for that server."""
+    """One timeout, shared by all hooks that the current request runs for that server."""
     request_id = _request_id()
     latest = _latest.get(None)
     if latest is None or latest[:2] != (request_id, server_id):

@@ -1,7 +1,8 @@
 """Make Neutron's locks equal Nova's, while both keep changing.
 
-Whoever writes to Neutron reads Nova afterwards, and goes on if it moved. So
-the last writer always leaves the truth, and no lock between writers is needed.
+Whoever writes a lock reads Nova afterwards, and goes on if it moved. Whoever
+deletes one reads Nova first, and names the revision that it had before that.
+So the last writer always leaves the truth, and writers needn't exclude each other.
 """
 
 from __future__ import annotations
@@ -39,8 +40,10 @@ def converge(
         written.update(lock.device_id for lock in locks)
         free = [id_ for id_ in wanted if wanted[id_] is None]
         kept = _release(neutron, read_nova, free, written)
-        latest = read_nova(wanted.keys())
-        unsettled |= wanted.keys() - latest.keys()
+        # A release needs no second reading: a lock made since its proof writes its own row.
+        open_ = kept.union(lock.device_id for lock in locks)
+        latest = read_nova(open_) if open_ else {}
+        unsettled |= open_ - latest.keys()
         wanted = {
             id_: state for id_, state in latest.items() if state != wanted[id_] or id_ in kept
         }

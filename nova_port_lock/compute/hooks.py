@@ -13,7 +13,7 @@ from nova_port_lock.patching import Call, Target, Wrapper
 LOG = log.getLogger(__name__)
 
 
-# Once, also in a process that runs several services.
+# Cached, so that a process that runs several services logs the line once.
 @functools.cache
 def _announce() -> None:
     options = cfg.CONF.port_lock

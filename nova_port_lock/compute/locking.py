@@ -49,7 +49,7 @@ def _reaches_neutron(context: Any, instance: Any) -> bool:
 
 
 def _in_nova(call: Call) -> Any:
-    """Nova's own code. It answers 500 if another request has just removed the reason."""
+    """Run Nova's own code, again if need be: it fails if a rival has just removed the reason."""
     for _ in range(_RETRIES):
         try:
             return call.proceed()

@@ -88,7 +88,7 @@ def _allocate(call: Call) -> Any:
 
 
 def _claim_port(call: Call) -> Any:
-    """Nova found the port free, but seconds ago."""
+    """Nova checked seconds ago that the port was free. A locked server may have it by now."""
     work, port_id = _work.get(), call["port_id"]
     if work and port_id in work.requested and _strangers(work.server_id, [port_id]):
         raise exception.PortInUse(port_id=port_id)
@@ -150,7 +150,7 @@ def _bind(call: Call) -> Any:
 
 
 def _activate(call: Call) -> Any:
-    """Whatever is left out here of the server's own, Nova binds when the move ends."""
+    """Skipping one of the server's own ports does no harm: Nova binds it when the move ends."""
     instance = call["instance"]
     skipped = _to_leave_alone(instance.uuid, [vif["id"] for vif in instance.get_network_info()])
     return call.proceed(instance=_WithoutPorts(instance, skipped))

@@ -70,7 +70,7 @@ class Deleter:
             return True
 
     def _unbinding_helps(self, port: dict[str, Any], refusal: Exception) -> bool:
-        """It doesn't where Neutron has a reason of its own, as for a trunk's parent."""
+        """False if Neutron refused for a reason of its own, as it does for a trunk's parent."""
         by_policy = isinstance(refusal, nova_exception.Forbidden)
         return bool(port[api.LOCKED]) or by_policy or self._protects_in_use_now()
 
@@ -115,7 +115,7 @@ class Deleter:
             )
 
     def _warn(self, task: str, error: Exception) -> None:
-        """Any error, since nothing that we add may fail a delete."""
+        """Callers catch every error and log it here: nothing that we add may fail a delete."""
         expected = isinstance(error, NeutronError)
         if getattr(error, "status", None) != 404:
             LOG.warning(

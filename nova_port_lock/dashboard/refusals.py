@@ -20,8 +20,6 @@ from nova_port_lock.patching import Call
 
 LOG = logging.getLogger(__name__)
 
-_OURS = (api.PORT_LOCKED, api.PATH_LOCKED, api.PORT_IN_USE)
-
 
 class Refused(exceptions.HandledException, exceptions.Conflict):
     """A refusal that the user was told of. Horizon takes its usual way back, and adds no guess."""
@@ -36,7 +34,7 @@ def _message_of_ours(response: Any) -> str | None:
         return None
     try:
         error = response.json()["NeutronError"]
-        return str(error["message"]) if error["type"] in _OURS else None
+        return str(error["message"]) if error["type"] in api.REFUSALS else None
     except (ValueError, KeyError, TypeError):
         return None
 

@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from nova_port_lock.patching import Target, UnsupportedUpstream
 
-# Older ones send some requests through neutronclient, where we wouldn't see a refusal.
+# Older Horizons send some requests through neutronclient, where we wouldn't see a refusal.
 OLDEST = 27
 
 _PANELS = "openstack_dashboard.dashboards"

@@ -76,7 +76,7 @@ def for_horizon(message: str, names: Mapping[str, str]) -> str:
         return f"{found[1]} {printable(names.get(found[2]) or found[2])}"
 
     parts = _REASON.split(message)
-    # The odd part, if there is one, is the reason.
+    # The split puts the reason, if there is one, at the odd index. It is left as written.
     parts[::2] = [_NAMED.sub(name, _rephrase(words, message)) for words in parts[::2]]
     # Horizon folds whatever follows an ellipsis away, under "Details".
     return "".join(parts).replace("\N{HORIZONTAL ELLIPSIS}", "...")

@@ -10,13 +10,13 @@ from __future__ import annotations
 from typing import Any
 
 import pecan
-from neutron_lib import rpc
 from neutron_lib.api import attributes
 from neutron_lib.db import utils as db_utils
 from webob import exc
 
 from nova_port_lock import api
 from nova_port_lock.neutron import blanket, exceptions, model, policies, store, upstream, validation
+from nova_port_lock.neutron.bulk_notifications import Notifier
 from nova_port_lock.neutron.guards import gate
 
 _Body = dict[str, Any]
@@ -46,7 +46,7 @@ class BulkController:
         self._plugin = plugin
 
     @upstream.expose()
-    def _default(self, *path: str, **query: str) -> _Body:
+    def _default(self, *path: str) -> _Body:
         routes = {
             ("GET", "list"): (policies.GET, self._list),
             ("POST", "create"): (policies.CREATE, self._create),
@@ -84,21 +84,14 @@ class BulkController:
         for item in items:
             definition.convert_values(item)
             validation.check_storable(item)
-        notifier = rpc.get_notifier("network")
-        notifier.info(context, "port_lock.create.start", {api.COLLECTION: items})
+        notifier = Notifier(context)
+        notifier.creating(items)
         stored = store.put(context, tuple(map(api.Lock.from_body, items)))
-        created = [db_utils.resource_fields(lock, None) for lock in stored.values()]
-        notifier.info(context, "port_lock.create.end", {api.COLLECTION: created})
-        return {"created": len(created)}
+        notifier.created(stored.values())
+        return {"created": len(stored)}
 
     def _delete(self, context: Any) -> _Body:
         revisions = tuple((item["id"], item[api.REVISION]) for item in _items(("id", api.REVISION)))
         deleted = store.delete_unchanged(context, revisions)
-        # As from the ordinary route, so that their consumers see no difference.
-        notifier = rpc.get_notifier("network")
-        for lock in deleted:
-            named = {"port_lock_id": lock["id"]}
-            notifier.info(context, "port_lock.delete.start", named)
-            body = {api.RESOURCE: db_utils.resource_fields(lock, None), **named}
-            notifier.info(context, "port_lock.delete.end", body)
+        Notifier(context).deleted(deleted)
         return {"deleted": [lock["id"] for lock in deleted]}

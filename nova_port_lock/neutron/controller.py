@@ -7,6 +7,16 @@ import pecan
 from nova_port_lock import api
 from nova_port_lock.neutron import bulk_controller, exceptions, upstream, validation
 
+# For an `index` that calls Neutron's handlers itself. Given one of those directly, pecan
+# digs through its decorators at every request, which every lock and unlock would pay for.
+_for_every_method = pecan.expose("json", content_type="application/json", generic=True)
+
+
+def _by_method(**handlers: Any) -> Any:
+    if pecan.request.method not in handlers:
+        pecan.abort(405)
+    return handlers[pecan.request.method]()
+
 
 class _PathController:
     def __init__(self, plugin: Any, server_id: str) -> None:
@@ -21,6 +31,10 @@ class _PathController:
 
 
 class _LockController(upstream.ItemController):
+    @_for_every_method
+    def index(self, *args: str, **query: Any) -> Any:
+        return _by_method(GET=self.get, PUT=self.put, DELETE=self.delete)
+
     def plugin_updater(self, *args: Any) -> None:
         pecan.abort(405)
 
@@ -34,6 +48,10 @@ class _LockController(upstream.ItemController):
 
 class LocksController(upstream.CollectionsController):
     item_controller_class = _LockController
+
+    @_for_every_method
+    def index(self, *args: str, **query: Any) -> Any:
+        return _by_method(GET=self.get, POST=self.post)
 
     @upstream.expose()
     def _lookup(self, item: str, *remainder: str) -> Any:

@@ -12,7 +12,7 @@ from nova_port_lock.text import printable
 
 
 def sentences(*parts: str) -> str:
-    """One that ends in a command gets a full stop only if another follows, for easy copying."""
+    """Join sentences. The last gets no full stop added, so that its command is easy to copy."""
     return " ".join([*(part.removesuffix(".") + "." for part in parts[:-1]), parts[-1]])
 
 

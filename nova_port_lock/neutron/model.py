@@ -94,7 +94,7 @@ def _lock_of_port() -> Any:
 # In a query on ports: the id of the locked server that the port belongs to, or NULL.
 LOCKED_SERVER = _lock_of_port()
 
-# Both ride on the query that loads the port, which joins its subport row already.
+# These two attributes cost no query: they extend the one that loads a port and its subport row.
 upstream.Port.port_lock = orm.relationship(
     PortLock,
     primaryjoin=covers(locks, ports),

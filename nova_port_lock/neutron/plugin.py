@@ -47,7 +47,7 @@ def _require_complete_list(collection: str, table: Any) -> None:
         raise exceptions.PortLockListIncomplete(collection=collection)
 
 
-# Neutron holds these two by weak reference, so they live in the module.
+# Not methods: Neutron keeps only weak references to these two callbacks.
 def _show_locked(body: _Body, port: Any) -> None:
     body[api.LOCKED] = model.is_locked(port)
 
@@ -56,7 +56,7 @@ def _filter_by_locked(query: Any, filters: Mapping[str, Any]) -> Any:
     wanted = set(filters.get(api.LOCKED, ()))
     if len(wanted) != 1:
         return query
-    # Nova and the sync decide on this answer.
+    # Nova and the sync decide on this answer, so a Galera node must catch up first.
     database.connection(query.session)
     _require_complete_list("ports", upstream.Port)
     server = model.LOCKED_SERVER
@@ -104,7 +104,7 @@ class PortLockPlugin(base.ServicePluginBase):
         except UnsupportedUpstream as error:
             raise SystemExit(f"nova-port-lock: {error}") from error
         self._guarding = True
-        # Now, so that a join that doesn't fit this Neutron fails no request later.
+        # A join of ours that doesn't fit this Neutron should stop the start, not fail a request.
         orm.configure_mappers()
         self.settings.report_unknown_attributes(attributes.RESOURCES["ports"])
         LOG.info(

@@ -25,7 +25,7 @@ class Mode(enum.Enum):
 class Settings:
     writable: frozenset[str]
     service_roles: frozenset[str]
-    # That of in_use_protection.
+    # The value of in_use_protection. Release 1.0 had no other mode, hence the name.
     mode: Mode
     path_mode: Mode = Mode.OFF
 

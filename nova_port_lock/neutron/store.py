@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from neutron_lib.db import api as db_api
 from neutron_lib.db import model_query
+from neutron_lib.db import utils as db_utils
 from oslo_db import exception as db_exception
 from oslo_utils import timeutils
 from sqlalchemy.dialects import mysql, sqlite
@@ -23,7 +24,9 @@ _COLUMNS = tuple(locks.c.keys())
 _REWRITTEN = ("project_id", "locked_by", "reason", "revision")
 # More rows than any table has, and a number that every database takes.
 _MAX_LIMIT = 2**31 - 1
-_BY_IDS = sa.select(locks).where(locks.c.id.in_(sa.bindparam("ids", expanding=True)))
+_BY_IDS = (
+    sa.select(locks).where(locks.c.id.in_(sa.bindparam("ids", expanding=True))).order_by(locks.c.id)
+)
 _PAGE = (
     sa.select(locks.c.id, locks.c.project_id, locks.c.locked_by, locks.c.reason)
     .where(locks.c.id > sa.bindparam("marker"))
@@ -81,14 +84,18 @@ def put(context: Any, wanted: Iterable[Lock]) -> dict[str, dict[str, Any]]:
         return {row.id: _body(row) for row in stored}
 
 
+def _visible_among(context: Any, server_ids: Iterable[str]) -> list[Any]:
+    """Not through the ORM, which would double the time: every unlock comes here twice."""
+    ids = list(map(database.comparable, server_ids))
+    found = database.connection(context.session).execute(_BY_IDS, {"ids": ids})
+    own_only = db_utils.model_query_scope_is_project(context, PortLock)
+    return [row for row in found if not own_only or row.project_id == context.project_id]
+
+
 def _visible(context: Any, server_id: str) -> Any:
-    database.connection(context.session)
-    query = model_query.query_with_hooks(context, PortLock)
-    query = query.filter(PortLock.id == database.comparable(server_id))
-    row = query.with_entities(*locks.c).one_or_none()
-    if row is None:
-        raise exceptions.PortLockNotFound(id=server_id)
-    return row
+    for row in _visible_among(context, [server_id]):
+        return row
+    raise exceptions.PortLockNotFound(id=server_id)
 
 
 @db_api.retry_if_session_inactive()
@@ -107,6 +114,8 @@ def search(
     marker: str | None,
     page_reverse: bool,
 ) -> list[dict[str, Any]]:
+    if filters and filters.keys() == {"id"} and sorts == [("id", True)] and not limit:
+        return [_body(row) for row in _visible_among(context, filters["id"])]
     database.connection(context.session)
     filters = {
         name: values if name == "reason" else list(map(database.comparable, values))
@@ -131,7 +140,7 @@ def search(
 
 def page(context: Any, marker: str, limit: int) -> list[Any]:
     """The locks of all projects that follow that id, as rows with the fields of a Lock."""
-    return database.rows(context, _PAGE.limit(limit), marker=marker)
+    return list(database.rows(context, _PAGE.limit(limit), marker=marker))
 
 
 @db_api.retry_if_session_inactive()

@@ -37,7 +37,7 @@ class _PathColumn(columns.FormattableColumn):  # type: ignore[type-arg]
 def _cell(lock: dict[str, Any], field: str, args: argparse.Namespace) -> Any:
     if field != "reason":
         return lock[field]
-    # These two escape control characters themselves; the others would print them.
+    # JSON and YAML escape control characters themselves; the other formats would print them.
     exact = args.formatter in ("json", "yaml")
     return lock[field] if exact else printable(lock[field] or "")
 

@@ -45,7 +45,7 @@ class Repair:
     on_progress: Callable[[float], None] = lambda share: None
     # Release a lock whose server Nova has no record of, even if it covers ports.
     release_unknown: bool = False
-    # That of the latest run, also if it ended in an exception.
+    # The report of the latest run, kept even if that ended in an exception.
     report: Report = dataclasses.field(init=False, default_factory=Report)
 
     def run(self, cell_uuid: str | None = None, server_id: str | None = None) -> Report:
@@ -73,7 +73,8 @@ class Repair:
             return ids
         ports = self.neutron.locked_ports(device_id=sorted(ids))
         covering = {port["device_id"].lower() for port in ports}
-        # The database matches ids loosely. One that we can't place might be any of these.
+        # MySQL ignores accents and trailing spaces in a device_id. If a port's is none of
+        # our ids exactly, we can't tell which lock covers it, and keep them all.
         kept = covering if covering <= ids else ids
         self.report.unknown += sorted(kept)
         return ids - kept

@@ -69,6 +69,12 @@ def test_a_lock_cannot_be_edited_in_place(locked, service):
     assert service.neutron.put(path, json={"port_lock": {}}).status_code in (403, 405)
 
 
+@pytest.mark.parametrize("method", ["OPTIONS", "HEAD", "PATCH"])
+def test_no_other_method_reads_a_lock(method, locked, alice):
+    for path in ("/port-locks", f"/port-locks/{locked.id}"):
+        assert alice.neutron.request(path, method).status_code == 405
+
+
 def test_locks_are_filtered_sorted_and_paged(service, project):
     ids = sorted(new_id() for _ in range(5))
     locks = [

@@ -48,19 +48,21 @@ def _may_be_compared(call: Call, settings: rules.Settings) -> bool:
     )
 
 
+# The getter's own retry does nothing inside our transaction.
+@db_api.retry_db_errors
+def _fetch_causally(call: Call) -> Any:
+    shower = _WholeShower(call["controller"], Resource(call["resource"], call["resource_id"]))
+    with db_api.CONTEXT_READER.independent.using(call["neutron_context"]) as session:
+        database.connection(session)
+        return call.proceed(controller=shower)
+
+
 def keeping_the_whole(settings: conf.LiveSettings) -> Wrapper:
     def wrapper(call: Call) -> Any:
-        if not _may_be_compared(call, settings.current):
-            return call.proceed()
-        shower = _WholeShower(call["controller"], Resource(call["resource"], call["resource_id"]))
-        # A guard will decide on this reading, so it must be causal. If that fails, the
-        # guard fails in the same way, and the gate knows what each mode makes of it.
-        with (
-            contextlib.suppress(exceptions.PortLockUnavailable),
-            db_api.CONTEXT_READER.independent.using(call["neutron_context"]) as session,
-        ):
-            database.connection(session)
-            return call.proceed(controller=shower)
+        if _may_be_compared(call, settings.current):
+            # The guard will meet a lagging node too, and the gate knows what each mode does then.
+            with contextlib.suppress(exceptions.PortLockUnavailable):
+                return _fetch_causally(call)
         return call.proceed()
 
     return wrapper

@@ -16,7 +16,7 @@ from nova_port_lock.tempest.client import PortLocksClient
 CONF = config.CONF
 
 REASON = "Tempest is testing port locks"
-# The first with a lock's reason.
+# The first microversion in which a lock takes a reason.
 _MICROVERSION = "2.73"
 
 

@@ -88,6 +88,7 @@ class BulkController:
         notifier.creating(items)
         stored = store.put(context, tuple(map(api.Lock.from_body, items)))
         notifier.created(stored.values())
+        pecan.response.status = 201
         return {"created": len(stored)}
 
     def _delete(self, context: Any) -> _Body:

@@ -46,6 +46,9 @@ def main() -> int:
     module = _COMMANDS[args.command][0]
     if module is None:
         return _lint(python)
+    if args.command == "test" and not rest:
+        # A cloud mostly keeps one core busy, so two share the whole suite.
+        rest = ["--numprocesses=2", "--dist=worksteal"]
     argv = [str(python), "-m", module, *rest]
     if "--ml2-ovs" in rest:
         argv = isolation.wrap(argv)

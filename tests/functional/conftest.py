@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 
 from sandbox import cloud as sandbox
@@ -12,7 +14,8 @@ def cloud(request, profile):
         yield running
         if request.session.testsfailed:
             running.keep_files = True
-            print(f"\nThe services' logs are in {running.site.root}/log")
+            # Not printed, as that wouldn't get out of a parallel run.
+            warnings.warn(f"The services' logs are in {running.site.root}/log", stacklevel=1)
 
 
 @pytest.fixture(autouse=True)

@@ -29,7 +29,7 @@ def allows(roles, **rules):
 @hypothesis.given(CHECKS, st.lists(st.sampled_from(["service", "admin", "%(reason)s"])))
 def test_what_it_allows_oslo_allows_for_every_lock(check, roles):
     rules = policy.Rules.from_dict({"get": check, "other": "role:admin or 'q':%(project_id)s"})
-    enforcer = policy.Enforcer(cfg.ConfigOpts(), rules=rules, use_conf=False)
+    enforcer = policy.Enforcer(cfg.ConfigOpts(), "unused.yaml", rules, use_conf=False)
     locks = [{"project_id": project, "reason": r} for project in "pqz" for r in ("admin", "x")]
 
     if blanket.allows("get", rules, roles):

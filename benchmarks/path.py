@@ -13,14 +13,16 @@ from sandbox import config
 from sandbox.cloud import Cloud
 
 _LOCKED = 10_000
+# No index has both a port's network and its project, so this case reads one of the two crowds.
+_WORST = "the same, if its owner has as many locked ports elsewhere"
 _ENFORCING = config.merge(QUIET_NEUTRON, {"port_lock": {"path_protection": "enforce"}})
 
 
 class _Crowded:
-    """A routed network and a security group, each with all of the locked ports."""
+    """A routed network of `owner`'s and a security group, each with `tenant`'s locked ports."""
 
-    def __init__(self, cloud: Cloud, api: Api, number: int, project: str | None) -> None:
-        self.network = api.create("network")
+    def __init__(self, cloud: Cloud, api: Api, number: int, owner: str, tenant: str) -> None:
+        self.network = api.create("network", project_id=owner)
         self.subnet = api.create(
             "subnet",
             network_id=self.network,
@@ -34,13 +36,14 @@ class _Crowded:
             f"{api.neutron}/routers/{self.router}/add_router_interface",
             json={"subnet_id": self.subnet},
         )
-        owner = project or str(api.http.get_project_id())
-        seed.lock_ports_on(cloud, _LOCKED, number, owner, self.network, self.subnet, self.group)
+        seed.lock_ports_on(cloud, _LOCKED, number, tenant, self.network, self.subnet, self.group)
 
 
 def guarded_writes(cloud: Cloud, rounds: int) -> Iterator[Result]:
     api = Api(cloud)
-    own, provider = _Crowded(cloud, api, 5, None), _Crowded(cloud, api, 6, "a tenant")
+    mine = str(api.http.get_project_id())
+    own, provider = _Crowded(cloud, api, 5, mine, mine), _Crowded(cloud, api, 6, "operator", "a")
+    both_large = _Crowded(cloud, api, 9, mine, "b")
     free = api.network("10.7.0.0/24")
     for path in (f"subnets/{own.subnet}", f"security-groups/{own.group}"):
         api.http.put(f"{api.neutron}/{path}/tags/lock-exempt")
@@ -62,6 +65,7 @@ def guarded_writes(cloud: Cloud, rounds: int) -> Iterator[Result]:
     requests = {
         "change a network that no lock holds": updating("network", free, "mtu", 1300, 1400),
         "change a provider network": updating("network", provider.network, "mtu", 1300, 1400),
+        _WORST: updating("network", both_large.network, "mtu", 1300, 1400),
         "change a tagged subnet": updating("subnet", own.subnet, *dns),
         "resend a held router": updating("router", own.router, "admin_state_up", True),
         "delete a tagged group's rule": deleting(
@@ -74,4 +78,4 @@ def guarded_writes(cloud: Cloud, rounds: int) -> Iterator[Result]:
         for what, trial in requests.items():
             samples[what].take({side: trial(url) for side, url in urls.items()}, rounds)
     for what in requests:
-        yield samples[what].result(what, "ours", "stock", 1.1)
+        yield samples[what].result(what, "ours", "stock", None if what == _WORST else 1.1)

@@ -124,6 +124,9 @@ FETCH_FOR_POLICY = Target(
     "fetch_resource",
     "method, neutron_context, controller, collection, resource, resource_id, parent_id",
 )
+FETCH_IN_OLDER_CONTROLLER = Target(
+    "neutron.api.v2.base:Controller", "_item", "self, request, id, do_authz, field_list, parent_id"
+)
 
 
 # controller.py overrides the last name of each row, which only works while the method uses it.

@@ -6,8 +6,9 @@ import re
 
 import pytest
 
+from nova_port_lock import api
 from sandbox import config
-from tests.functional.support.user import ok
+from tests.functional.support.user import new_id, ok, refusal
 
 
 @pytest.fixture
@@ -27,14 +28,19 @@ def sides(cloud, admin):
         }
 
 
-def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, sides, neutron):
+def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, service, sides, neutron):
     subport = {"port_id": alice.new_port(), "segmentation_type": "vlan", "segmentation_id": 1}
     alice.create("trunk", port_id=alice.new_port(), sub_ports=[subport])
     network = f"/networks/{alice.network()}"
-    held, resent = f"/networks/{alice.private}", {"network": {"admin_state_up": True}}
-    assert alice.neutron.get("/port-locks", params={"network_id": alice.private}).json()[
-        "port_locks"
-    ]
+    held = dict(zip(("network", "router"), alice.routed_network()))
+    routed = {"device_id": new_id(), "project_id": alice.project}
+    service.new_port(held["network"], device_owner="compute:nova", **routed)
+    service.create("port_lock", **routed)
+
+    def resend(kind):
+        body = {kind: {"admin_state_up": True}}
+        return lambda user, port: user.neutron.put(f"/{kind}s/{held[kind]}", json=body)
+
     requests = {
         "list": lambda user, port: user.neutron.get("/ports"),
         "show": lambda user, port: user.neutron.get(f"/ports/{locked.port}"),
@@ -42,7 +48,8 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, sides, neutr
         "update": lambda user, port: user.update_port(port, admin_state_up=False),
         "delete": lambda user, port: user.delete_port(port),
         "network": lambda user, port: user.neutron.put(network, json={"network": {"mtu": 1400}}),
-        "resend": lambda user, port: user.neutron.put(held, json=resent),
+        "held network": resend("network"),
+        "held router": resend("router"),
     }
 
     def statements(process, request):
@@ -62,11 +69,16 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, sides, neutr
         return {name: statements(process, requests[name]) - stock[name] for name in names}
 
     free = {"list": 0, "show": 0, "rename": 0}
-    allowed = {**free, "update": 1, "delete": 1, "network": 0, "resend": 0}
+    on_path = ["network", "held network", "held router"]
+    allowed = {**free, "update": 1, "delete": 1, **dict.fromkeys(on_path, 0)}
     found = extra("default", *requests)
     assert all(found[name] <= allowed[name] for name in requests), found
     assert found["delete"] == 1, "the count must see the guard's own query"
-    assert extra("enforcing", *free, "network", "resend") == {**free, "network": 1, "resend": 1}
+    assert extra("enforcing", *free, *on_path) == {**free, **dict.fromkeys(on_path, 1)}
+    for kind, id_ in held.items():
+        disable = {kind: {"admin_state_up": False}}
+        refusal(sides["enforcing"].neutron.put(f"/{kind}s/{id_}", json=disable), api.PATH_LOCKED)
+    ok(service.neutron.delete(f"/port-locks/{routed['device_id']}"))
 
 
 @pytest.mark.full

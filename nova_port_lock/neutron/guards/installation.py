@@ -102,6 +102,7 @@ def install(settings: conf.LiveSettings) -> None:
                 target.wrap(plugin, gate.guarded(check, settings))
     for target, wrapper in (
         (upstream.ENFORCE_POLICY, _explain_denied_delete(settings)),
-        (upstream.FETCH_FOR_POLICY, prefetch.keeping_the_whole(settings)),
+        (upstream.FETCH_FOR_POLICY, prefetch.in_pecan(settings)),
+        (upstream.FETCH_IN_OLDER_CONTROLLER, prefetch.in_older_controller(settings)),
     ):
         target.wrap(upstream.find_owner(target), wrapper)

@@ -11,7 +11,7 @@ from neutron_lib.plugins import constants as plugins
 from neutron_lib.plugins import directory
 
 from nova_port_lock.neutron import changes, upstream
-from nova_port_lock.neutron.guards import path, ports, updates
+from nova_port_lock.neutron.guards import path, ports, prefetch, updates
 from nova_port_lock.neutron.guards.path import PORT, Link
 from nova_port_lock.neutron.guards.refusals import Guard, Refusal, Resource
 from nova_port_lock.neutron.rules import Settings
@@ -53,7 +53,8 @@ _HARMLESS = changes.LABELS | {"availability_zone_hints"}
 
 def _read(context: Any, router_id: str | None) -> Any:
     """Neutron may check no policy before a router's action: a stranger gets this call's 404."""
-    return directory.get_plugin(plugins.L3).get_router(context, router_id)
+    kept = prefetch.copy_of(context, Resource("router", router_id))
+    return kept or directory.get_plugin(plugins.L3).get_router(context, router_id)
 
 
 def _add_interface(call: Call, settings: Settings) -> Refusal | None:
@@ -76,7 +77,7 @@ def _remove_interface(call: Call, settings: Settings) -> Refusal | None:
         if isinstance(interface, dict) and key in interface:
             consequence = "that interface can't be removed"
             held = path.if_held(context, router, (link,), consequence, which=interface[key])
-            return held if held and (held.tag.is_set or _read(context, router.id)) else None
+            return held if held and _read(context, router.id) else None
     return None
 
 
@@ -93,9 +94,8 @@ def _action(attribute: str, harms: Callable[[Any, Any], bool]) -> Guard:
     def guard(call: Call, settings: Settings) -> Refusal | None:
         context, router = call["context"], Resource("router", call["router_id"])
         held = path.if_held(context, router, (ROUTER,), f"its {attribute} can't be changed")
-        if held is None or held.tag.is_set:
-            # It passes either way, and a router is slow to load.
-            return held
+        if held is None:
+            return None
         current = _read(context, router.id)
         try:
             entries = call["body"]["router"][attribute]

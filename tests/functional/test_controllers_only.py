@@ -47,6 +47,8 @@ def test_deleting_a_server_that_once_had_a_locked_servers_port_still_cuts_it_off
     # Behind Nova's back, so that it goes on remembering the port.
     cleared = {"device_id": "", "device_owner": "", "dns_name": "", "binding:host_id": None}
     ok(admin.update_port(port, **cleared))
+    # Nova's record of the old interface would collide, if both servers are in one cell.
+    ok(admin.update_port(port, mac_address="fa:16:3f:00:00:01"))
     alice.attach(locked, port_id=port)
     alice.lock(locked)
     refusal(alice.delete_port(port))

@@ -11,7 +11,8 @@ from sandbox import config
 from tests.functional.support.user import User, ok, refusal
 from tests.upgrade import story
 
-REASON = "Zürich \N{LOCK} 'payroll'\n100%"
+# No emoji: Nova's own tables can't store one on MariaDB.
+REASON = "Zürich \N{CHECK MARK} 'payroll'\n100%"
 
 
 def upgrade(cloud, project):

@@ -72,7 +72,9 @@ def test_a_lock_cannot_be_edited_in_place(locked, service):
 @pytest.mark.parametrize("method", ["OPTIONS", "HEAD", "PATCH"])
 def test_no_other_method_reads_a_lock(method, locked, alice):
     for path in ("/port-locks", f"/port-locks/{locked.id}"):
-        assert alice.neutron.request(path, method).status_code == 405
+        answer = alice.neutron.request(path, method)
+        # The CORS middleware turns any refused OPTIONS into an empty 200.
+        assert answer.status_code == 405 or (method, answer.text) == ("OPTIONS", "")
 
 
 def test_locks_are_filtered_sorted_and_paged(service, project):

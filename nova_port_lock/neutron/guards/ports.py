@@ -34,9 +34,7 @@ def _update(call: Call, settings: Settings) -> Refusal | None:
         return None
     resource = Resource("port", port.id)
     if port.locked_server:
-        current = prefetch.copy_of(context, resource) or directory.get_plugin().get_port(
-            context, port.id
-        )
+        current = prefetch.kept_or_read(context, resource, directory.get_plugin().get_port)
     else:
         # No other attribute matters to the rule, so the port needn't be loaded.
         current = {"device_id": port.device_id, "device_owner": port.device_owner}

@@ -93,7 +93,9 @@ def in_older_controller(settings: conf.LiveSettings) -> Wrapper:
     return wrapper
 
 
-def copy_of(context: Any, resource: Resource) -> Mapping[str, Any] | None:
-    """The resource as the caller saw it when this request began, if it was kept."""
+def kept_or_read(
+    context: Any, resource: Resource, read: Callable[[Any, str | None], Mapping[str, Any]]
+) -> Mapping[str, Any]:
+    """The copy that this request began with, or else what the plugin's getter gives."""
     kept: dict[Resource, Mapping[str, Any]] = getattr(context, _KEPT, {})
-    return kept.get(resource)
+    return kept.get(resource) or read(context, resource.id)

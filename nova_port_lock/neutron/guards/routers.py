@@ -53,8 +53,8 @@ _HARMLESS = changes.LABELS | {"availability_zone_hints"}
 
 def _read(context: Any, router_id: str | None) -> Any:
     """Neutron may check no policy before a router's action: a stranger gets this call's 404."""
-    kept = prefetch.copy_of(context, Resource("router", router_id))
-    return kept or directory.get_plugin(plugins.L3).get_router(context, router_id)
+    read = directory.get_plugin(plugins.L3).get_router
+    return prefetch.kept_or_read(context, Resource("router", router_id), read)
 
 
 def _add_interface(call: Call, settings: Settings) -> Refusal | None:

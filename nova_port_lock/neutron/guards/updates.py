@@ -24,8 +24,7 @@ def if_held_and_changed(
     held = path.if_held(context, resource, links, "") if request else None
     if held is None:
         return None
-    current = prefetch.copy_of(context, resource) or read(context, resource.id)
-    changed = changes.harmful_changes(request, current)
+    changed = changes.harmful_changes(request, prefetch.kept_or_read(context, resource, read))
     return (
         dataclasses.replace(held, consequence=messages.cannot_change(changed)) if changed else None
     )

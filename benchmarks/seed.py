@@ -23,7 +23,7 @@ def _uuid(of: str) -> str:
 
 def _run(cloud: Cloud, database: str, *statements: str) -> None:
     with cloud.database(database).begin() as connection:
-        # The rows are consistent as they are made, and checking them doubles the time.
+        # The rows are consistent as they are made, so the checks would only cost time.
         connection.exec_driver_sql("SET foreign_key_checks = 0")
         for statement in statements:
             connection.exec_driver_sql(statement)

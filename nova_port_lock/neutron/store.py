@@ -27,6 +27,9 @@ _MAX_LIMIT = 2**31 - 1
 _BY_IDS = (
     sa.select(locks).where(locks.c.id.in_(sa.bindparam("ids", expanding=True))).order_by(locks.c.id)
 )
+_MADE_EARLIER = sa.select(locks.c.id, locks.c.created_at).where(
+    locks.c.id.in_(sa.bindparam("ids", expanding=True)), locks.c.created_at != sa.bindparam("now")
+)
 _PAGE = (
     sa.select(locks.c.id, locks.c.project_id, locks.c.locked_by, locks.c.reason)
     .where(locks.c.id > sa.bindparam("marker"))
@@ -64,8 +67,8 @@ def put(context: Any, wanted: Iterable[Lock]) -> dict[str, dict[str, Any]]:
     Pass a tuple: a retry reads it again, and the decorator would deep-copy a list.
     """
     now = timeutils.utcnow().replace(microsecond=0)
-    rows = [
-        {
+    rows = {
+        server_id: {
             "id": server_id,
             "project_id": lock.project_id,
             "locked_by": lock.locked_by,
@@ -76,12 +79,14 @@ def put(context: Any, wanted: Iterable[Lock]) -> dict[str, dict[str, Any]]:
         }
         # In key order, so that two batches don't deadlock.
         for server_id, lock in sorted({lock.device_id: lock for lock in wanted}.items())
-    ]
+    }
     with db_api.CONTEXT_WRITER.using(context) as session:
         connection = session.connection()
-        connection.execute(_upsert(connection.dialect.name), rows)
-        stored = connection.execute(_BY_IDS, {"ids": [row["id"] for row in rows]})
-        return {row.id: _body(row) for row in stored}
+        connection.execute(_upsert(connection.dialect.name), list(rows.values()))
+        # An update keeps created_at. All else is as we wrote it, and needn't be read back.
+        for lock in connection.execute(_MADE_EARLIER, {"ids": list(rows), "now": now}):
+            rows[lock.id]["created_at"] = lock.created_at
+    return {server_id: _body(map(row.get, _COLUMNS)) for server_id, row in rows.items()}
 
 
 def _visible_among(context: Any, server_ids: Iterable[str]) -> list[Any]:
@@ -140,7 +145,8 @@ def search(
 
 def page(context: Any, marker: str, limit: int) -> list[Any]:
     """The locks of all projects that follow that id, as rows with the fields of a Lock."""
-    return list(database.rows(context, _PAGE.limit(limit), marker=marker))
+    found: list[Any] = database.rows(context, _PAGE.limit(limit), marker=marker)
+    return found
 
 
 @db_api.retry_if_session_inactive()

@@ -44,8 +44,22 @@ def test_a_repeat_updates_the_lock_and_no_revision_is_reused(service, project):
     third = service.create("port_lock", device_id=server, project_id=project)
 
     assert (second["id"], second["reason"]) == (server, "x")
-    assert second["created_at"] == first["created_at"]
     assert len({first["revision"], second["revision"], third["revision"]}) == 3
+
+
+def test_a_write_answers_what_is_stored_and_a_repeat_keeps_created_at(cloud, service, project):
+    old = service.create("port_lock", device_id=new_id(), project_id=project)["id"]
+    with cloud.database("neutron").begin() as connection:
+        connection.exec_driver_sql(
+            f"UPDATE port_locks SET created_at = '2020-01-02 03:04:05' WHERE id = '{old}'"
+        )
+    common = {"project_id": project, "locked_by": "admin", "reason": " \N{LOCK} "}
+    locks = [{"device_id": id_, **common} for id_ in (old, new_id())]
+
+    answer = ok(service.neutron.post("/port-locks", json={"port_locks": locks}))["port_locks"]
+
+    assert answer == [service.port_lock(lock["device_id"]) for lock in locks]
+    assert answer[0]["created_at"] == "2020-01-02T03:04:05Z" < answer[1]["created_at"]
 
 
 def test_a_delete_that_names_an_old_revision_is_refused(service, project):

@@ -8,6 +8,11 @@ from tests.functional.support.waiting import eventually
 
 WIRING = ("binding:host_id", "binding:vif_type", "device_id", "device_owner", "dns_name", "locked")
 
+# As when an event is lost. Any event, even a late one from the boot, would refresh Nova's cache.
+nova_is_not_told = pytest.mark.cloud(
+    neutron={"DEFAULT": {"notify_nova_on_port_data_changes": False}}
+)
+
 
 def state(admin, service, port_id):
     port = admin.port(port_id)
@@ -54,22 +59,14 @@ def keeper(alice):
     return server
 
 
-@pytest.fixture(scope="module")
-def unannounced(cloud, service):
-    """A service whose changes Nova doesn't hear of, as when an event is lost."""
-    quiet = {"notify_nova_on_port_data_changes": False, "notify_nova_on_port_status_changes": False}
-    with cloud.extra_api("quiet", "neutron", {"DEFAULT": quiet}) as url:
-        yield service.through(neutron_url=url)
-
-
 @pytest.fixture
-def lose_port(keeper, admin, service, unannounced):
+def lose_port(keeper, admin, service):
     """Give a server's port to the locked keeper, and fail the test if Nova then touches it."""
     taken = {}
 
     def lose(port_id):
         wiring = {"device_id": keeper.id, "binding:host_id": admin.show(keeper)[HOST]}
-        ok(unannounced.update_port(port_id, **wiring))
+        ok(service.update_port(port_id, **wiring))
         taken[port_id] = state(admin, service, port_id)
 
     yield lose
@@ -81,6 +78,7 @@ def boot_on_own_port(alice):
     return alice.boot([{"uuid": alice.private}, {"port": port}]), port
 
 
+@nova_is_not_told
 def test_a_delete(alice, lose_port):
     server, port = boot_on_own_port(alice)
     lose_port(port)
@@ -90,6 +88,7 @@ def test_a_delete(alice, lose_port):
     assert alice.ports(device_id=server.id) == []
 
 
+@nova_is_not_told
 @pytest.mark.parametrize("made_by", ["Nova", "the user"])
 def test_a_detach(alice, lose_port, made_by):
     server, own = boot_on_own_port(alice)
@@ -99,6 +98,7 @@ def test_a_detach(alice, lose_port, made_by):
     alice.detach(server, port)
 
 
+@nova_is_not_told
 def test_a_shelve(alice, admin, lose_port):
     server, port = boot_on_own_port(alice)
     lose_port(port)
@@ -109,6 +109,7 @@ def test_a_shelve(alice, admin, lose_port):
     assert [each["binding:host_id"] for each in admin.ports(device_id=server.id)] == [""]
 
 
+@nova_is_not_told
 @pytest.mark.full
 @pytest.mark.parametrize("host", ["compute2", "compute3"], ids=["live", "across cells"])
 def test_a_move(alice, admin, lose_port, host):

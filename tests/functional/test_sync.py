@@ -93,6 +93,16 @@ def test_a_server_that_nova_still_expects_is_no_proof(crowd, service, commands):
     assert crowd.rows().keys() == {building, between_cells, hidden}
 
 
+def test_every_page_of_a_cell_is_read_even_after_an_empty_one(crowd, commands):
+    ids = crowd.add(3)
+    move = "UPDATE instances SET id = id + :gap WHERE uuid = :server"
+    for server, gap in zip(ids[1:], (10_000, 35_000)):
+        crowd.sql("nova_cell1", move, gap=gap, server=server)
+
+    assert commands.sync_json()["added"] == 3
+    assert crowd.rows().keys() == set(ids)
+
+
 def test_max_count_lets_a_playbook_loop(crowd, commands):
     crowd.add(4)
 

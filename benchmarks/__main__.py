@@ -11,7 +11,7 @@ from sandbox.console import clean_exit, say
 
 
 def _results(args: argparse.Namespace) -> Iterator[Result]:
-    if args.only != "backfill":
+    if args.only not in ("backfill", "tenfold"):
         with cloud.running("full", {"neutron": api_calls.QUIET_NEUTRON}, report=say) as running:
             if args.only in (None, "delete"):
                 # First: a host that has servers can't be given a zone.
@@ -25,13 +25,18 @@ def _results(args: argparse.Namespace) -> Iterator[Result]:
                 running.stop(*running.names("nova"))
                 yield from path.guarded_writes(running, args.rounds // 2)
     if args.only in (None, "backfill"):
-        say(f"Seeding clouds of {args.servers:,} and {10 * args.servers:,} servers")
+        say(f"Seeding a cloud of {args.servers:,} servers")
         yield from backfill.backfill(args.servers)
+    if args.only in (None, "tenfold"):
+        say(f"Seeding clouds of {args.servers:,} and {10 * args.servers:,} servers")
+        yield from backfill.tenfold(args.servers)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox bench", description=__doc__)
-    parser.add_argument("--only", choices=["delete", "lock", "ports", "path", "backfill"])
+    parser.add_argument(
+        "--only", choices=["delete", "lock", "ports", "path", "backfill", "tenfold"]
+    )
     parser.add_argument("--rounds", type=int, default=40, help="timed requests in each process")
     parser.add_argument("--servers", type=int, default=100_000, help="size of the first backfill")
     args = parser.parse_args()

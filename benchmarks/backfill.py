@@ -24,7 +24,8 @@ from benchmarks.measure import Result, compare, seconds
 from sandbox import SandboxError
 from sandbox.cloud import Cloud, running
 
-_RUNS = 3
+_RUNS = 7
+_TENFOLD_RUNS = 3
 _SAMPLE = 30
 
 
@@ -35,12 +36,14 @@ class _Cost(NamedTuple):
     peak_mib: float = 0
 
 
+# The three passes, by name.
+_Passes = dict[str, _Cost]
+
+
 class _Run(NamedTuple):
     spare_port_update: _Cost
     server_port_update: _Cost
-    # The three passes, by name, at each size.
-    small: dict[str, _Cost]
-    large: dict[str, _Cost]
+    passes: _Passes
 
 
 def _processor_ms(cloud: Cloud, name: str) -> float:
@@ -72,7 +75,7 @@ def _sync(cloud: Cloud, added: int = 0, released: int = 0) -> _Cost:
     return _Cost(elapsed, _processor_ms(cloud, "neutron") - used, max(peaks) / 1024)
 
 
-def _three_passes(cloud: Cloud, servers: int) -> dict[str, _Cost]:
+def _three_passes(cloud: Cloud, servers: int) -> _Passes:
     locked = servers // seed.LOCKED_ONE_IN
     seed.forget_locks(cloud)
     costs = {"backfill": _sync(cloud, added=locked), "no drift": _sync(cloud)}
@@ -106,7 +109,6 @@ def _cloud_of(servers: int) -> Iterator[Cloud]:
 def backfill(servers: int) -> Iterator[Result]:
     with (
         _cloud_of(servers) as cloud,
-        _cloud_of(10 * servers) as tenfold,
         cloud.extra_api("neutron-stock", "neutron", QUIET_STOCK_NEUTRON),
     ):
         api = Api(cloud)
@@ -118,19 +120,17 @@ def backfill(servers: int) -> Iterator[Result]:
                 _port_update(cloud, api, spare, toggle),
                 _port_update(cloud, api, list(itertools.islice(of_servers, _SAMPLE)), mark),
                 _three_passes(cloud, servers),
-                _three_passes(tenfold, 10 * servers),
             )
             for _ in range(1 + _RUNS)
         ]
     # The first run only warms up.
     yield from _against_port_updates(runs[1:], servers)
-    yield from _against_a_tenth_of_the_size(runs[1:])
 
 
 def _against_port_updates(runs: list[_Run], servers: int) -> Iterator[Result]:
     locked = servers // seed.LOCKED_ONE_IN
     ports = locked * seed.PORTS_PER_SERVER
-    elapsed = [run.small["backfill"].seconds for run in runs]
+    elapsed = [run.passes["backfill"].seconds for run in runs]
     yield compare(
         f"backfill {locked:,} among {servers:,}, against updating their ports",
         elapsed,
@@ -147,7 +147,7 @@ def _against_port_updates(runs: list[_Run], servers: int) -> Iterator[Result]:
     for name, limit in (("no drift", 4), ("a tenth to release", 12)):
         yield compare(
             f"{name}: Neutron's processor time, against the cheaper update's",
-            [run.small[name].neutron_ms for run in runs],
+            [run.passes[name].neutron_ms for run in runs],
             [
                 min(run.spare_port_update.neutron_ms, run.server_port_update.neutron_ms)
                 for run in runs
@@ -157,9 +157,14 @@ def _against_port_updates(runs: list[_Run], servers: int) -> Iterator[Result]:
         )
 
 
-def _against_a_tenth_of_the_size(runs: list[_Run]) -> Iterator[Result]:
-    for name in runs[0].small:
-        large, small = [run.large[name] for run in runs], [run.small[name] for run in runs]
+def tenfold(servers: int) -> Iterator[Result]:
+    with _cloud_of(servers) as cloud, _cloud_of(10 * servers) as larger:
+        _warm_up, *runs = [
+            (_three_passes(larger, 10 * servers), _three_passes(cloud, servers))
+            for _ in range(1 + _TENFOLD_RUNS)
+        ]
+    for name in runs[0][0]:
+        large, small = zip(*((of_large[name], of_small[name]) for of_large, of_small in runs))
         what = f"{name} at ten times the size"
         times = [[cost.seconds for cost in size] for size in (large, small)]
         yield compare(f"{what}, time", times[0], times[1], "s", 11)

@@ -15,7 +15,6 @@ from nova_port_lock.api import Lock
 from nova_port_lock.compute import database, servers
 from nova_port_lock.compute.converge import States
 from nova_port_lock.sync.errors import UsageError
-from nova_port_lock.sync.read_ahead import one_ahead
 from nova_port_lock.text import printable
 
 # Nova has no index on `locked`, so a page is a range of row ids. That bounds
@@ -55,13 +54,6 @@ def _with_timeout(connection: str) -> str:
     return url.render_as_string(hide_password=False)
 
 
-def _pages(context: Any) -> Iterator[tuple[list[Lock], float]]:
-    ids = servers.id_range(context)
-    for start in range(0, len(ids), _ROWS_PER_PAGE):
-        page = ids[start : start + _ROWS_PER_PAGE]
-        yield servers.locked_among(context, page), (start + len(page)) / len(ids)
-
-
 @dataclasses.dataclass
 class Cell:
     mapping: Any
@@ -93,7 +85,11 @@ class Cell:
     def scan(self) -> Iterator[tuple[list[Lock], float]]:
         """Pages of the locked servers, each with the share of the cell read so far."""
         with self.attempt():
-            yield from one_ahead(_pages(self.context()))
+            context = self.context()
+            ids = servers.id_range(context)
+            for start in range(0, len(ids), _ROWS_PER_PAGE):
+                page = ids[start : start + _ROWS_PER_PAGE]
+                yield servers.locked_among(context, page), (start + len(page)) / len(ids)
 
 
 class Cells:

@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Optional, TypeVar
 
 from nova_port_lock import api
-from nova_port_lock.compute.converge import converge
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import Misconfigured, NeutronError
 from nova_port_lock.sync.cells import ApiDatabaseError, Cell, Cells
 from nova_port_lock.sync.errors import UsageError
 from nova_port_lock.sync.report import Action, Change, Report
+from nova_port_lock.sync.writer import Writer
 
 _T = TypeVar("_T")
 # A change, and the state in Nova that calls for it.
@@ -89,6 +89,8 @@ class Repair:
                 for lock in page:
                     yield from _compare(lock.device_id, lock, unmatched.pop(lock.device_id, None))
                 self.on_progress((number + share) / len(scanned))
+            # An empty cell has no page.
+            self.on_progress((number + 1) / len(scanned))
         # That the scan didn't see a server proves nothing. Ask for each by name.
         for batch in _batches(unmatched):
             ids = cells.mapped_to(only, batch) if only else batch
@@ -110,17 +112,15 @@ class Repair:
             yield from _compare(server_id, state, held.get(server_id))
 
     def _apply(self, cells: Cells, drift: Iterator[_Drift], report: Report) -> None:
-        for batch in _batches(itertools.islice(drift, self.max_count)):
-            wanted = {change.server: state for change, state in batch}
-            done = set(wanted) if self.dry_run else set()
-            try:
-                if not self.dry_run:
-                    unsettled = converge(self.neutron, cells.read, wanted, written=done)
-                    report.unverified += sorted(unsettled)
-                    done = wanted.keys() - unsettled
-            finally:
-                for change, _ in batch:
-                    if change.server in done:
-                        report.counts[change.action] += 1
-                        self.on_change(change)
+        def count(change: Change) -> None:
+            report.counts[change.action] += 1
+            self.on_change(change)
+
+        allowed = itertools.islice(drift, self.max_count)
+        if self.dry_run:
+            for change, _ in allowed:
+                count(change)
+        else:
+            writer = Writer(self.neutron, cells.read, count, report.unverified.extend)
+            writer.write(map(dict, _batches(allowed)))
         report.limit_reached = next(drift, None) is not None

@@ -1,5 +1,6 @@
 """nova-port-lock-sync. Crowds of servers are seeded with SQL; all else is real."""
 
+import json
 import os
 import pty
 
@@ -10,6 +11,7 @@ from tests.functional.support.crowd import PROJECT, Crowd
 from tests.functional.support.user import new_id, ok
 
 WRITE = "POST /v2.0/port-locks"
+BATCHES_AT_ONCE = 2
 
 
 @pytest.fixture(scope="module")
@@ -165,13 +167,29 @@ def test_it_survives_kill_9_before_and_after_a_write(crowd, neutron, commands):
     for action in ("hold-answer", "hang"):
         with neutron.fault(WRITE, action) as fault:
             process = commands.start_sync()
-            fault.wait()
+            fault.wait(BATCHES_AT_ONCE)
             process.kill()
             commands.finish(process)
-        assert len(crowd.rows()) == 500
+        assert len(crowd.rows()) == 1000
 
-    assert commands.sync_json()["added"] == 1200
+    assert commands.sync_json()["added"] == 700
     assert crowd.rows().keys() == set(ids)
+
+
+@pytest.mark.any_profile
+def test_an_interrupt_does_not_wait_for_a_neutron_that_hangs(crowd, neutron, commands):
+    crowd.spread(1100)
+    with neutron.fault(WRITE, "hang", skip=2) as fault:
+        process = commands.start_sync("--json")
+        fault.wait()
+        process.terminate()
+        result = commands.finish(process)
+        assert fault.hits == 1, "the command waited for the timeout, and tried again"
+
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["errors"]) == (3, ["Interrupted. It is safe to run again."])
+    # The third batch starts once the first is done. The second may not be confirmed yet.
+    assert 500 <= report["added"] <= len(crowd.rows()) <= 1000
 
 
 def test_two_copies_can_run_at_once(crowd, service, neutron, commands):
@@ -180,7 +198,7 @@ def test_two_copies_can_run_at_once(crowd, service, neutron, commands):
 
     with neutron.fault(WRITE, "hold") as fault:
         copies = [commands.start_sync(), commands.start_sync()]
-        fault.wait(2)
+        fault.wait(2 * BATCHES_AT_ONCE)
 
     assert [commands.finish(copy).returncode for copy in copies] == [0, 0]
     assert crowd.rows().keys() == set(ids)

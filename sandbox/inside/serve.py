@@ -65,6 +65,22 @@ def _reload_on_sighup() -> None:
     signal.signal(signal.SIGHUP, lambda *_: writer.send(b"!"))
 
 
+def _load_policy_in_turns() -> None:
+    """Stock Neutron loads its policy at the first request, and denies any that comes meanwhile.
+
+    Loading it in advance would hide from the tests what a first request of ours finds.
+    """
+    from neutron import policy
+
+    load, turn = policy.init, threading.RLock()
+
+    def init(*args: Any, **kwargs: Any) -> None:
+        with turn:
+            load(*args, **kwargs)
+
+    policy.init = init
+
+
 def _serve(application: Any, address: tuple[str, int]) -> None:
     """On green threads if the service has chosen eventlet, else on native ones."""
     eventlet = sys.modules.get("eventlet")
@@ -104,6 +120,7 @@ def main() -> None:
 
         # Stock Neutron answers 500 if a port is the first thing that it is asked for.
         orm.configure_mappers()
+        _load_policy_in_turns()
         _reload_on_sighup()
         application = probe.Probe(name, application)
     collector.resume()

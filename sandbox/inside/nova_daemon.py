@@ -8,6 +8,19 @@ from typing import Any
 from sandbox.inside import collector, stack
 
 
+def _enable_between_updates() -> None:
+    """Stock Nova's periodic update can mark a host as disabled again just after it is enabled.
+
+    The scheduler then shuns the host for a minute. So the change waits for the update's lock.
+    """
+    from nova import utils
+    from nova.compute import manager, resource_tracker
+
+    in_turn = utils.synchronized(resource_tracker.COMPUTE_RESOURCE_SEMAPHORE, fair=True)
+    compute = manager.ComputeManager
+    compute._update_compute_provider_status = in_turn(compute._update_compute_provider_status)
+
+
 def main() -> None:
     binary, started = sys.argv[1:3]
     sys.argv[:3] = [f"nova-{binary}"]
@@ -21,6 +34,7 @@ def main() -> None:
         from sandbox.inside import hypervisor
 
         hypervisor.register()
+        _enable_between_updates()
     start = service.Service.start
 
     def start_and_tell(self: Any) -> None:

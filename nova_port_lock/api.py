@@ -6,12 +6,24 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 __all__ = [
+    "ADDRESS_LOCK",
+    "ADDRESS_LOCKED",
+    "ADDRESS_LOCKS",
+    "ADDRESS_LOCK_ALIAS",
+    "ADDRESS_LOCK_PATH",
+    "ADDRESS_LOCK_TYPES",
     "ALIAS",
+    "ALLOW_DELETE",
     "AUDIT_LINE",
+    "BREAK_GLASS_LINE",
     "BULK_PAGE",
     "BULK_PATH",
+    "CHECK_PATH",
     "COLLECTION",
     "COMPLETE_HEADER",
+    "DEFAULT_WAIVER_SECONDS",
+    "DEPENDS_ALIAS",
+    "DEPENDS_ON",
     "EXEMPTION_LINE",
     "EXEMPT_TAG",
     "HOLDER_FILTERS",
@@ -19,20 +31,34 @@ __all__ = [
     "LOCKED_BY",
     "LOCK_NOT_FOUND",
     "MAX_BATCH",
+    "MAX_FILTER_VALUES",
+    "MAX_LIVE_WAIVERS",
     "MAX_REASON",
+    "MAX_WAIVER_SECONDS",
     "PATH",
     "PATH_ALIAS",
     "PATH_LOCKED",
     "PORT_IN_USE",
     "PORT_LOCKED",
     "REFUSALS",
+    "REFUSAL_DATA",
     "REFUSAL_LINE",
     "RESOURCE",
     "REVISION",
     "REVISION_CHANGED",
+    "SERVER_HEADER",
     "SERVICE_ROLE",
     "SETTINGS",
     "SETTINGS_PATH",
+    "TAGGABLE_TYPES",
+    "TAG_LINE",
+    "USER_HEADER",
+    "WAIVED_LINE",
+    "WAIVER",
+    "WAIVERS",
+    "WAIVER_ALIAS",
+    "WAIVER_PATH",
+    "WAIVER_TYPES",
     "Lock",
 ]
 
@@ -55,6 +81,35 @@ BULK_PATH = f"{PATH}/bulk"
 # A list from there is whole if it is shorter than this.
 BULK_PAGE = 5000
 
+# Where Nova asks whether a user may change a locked server's network through it.
+CHECK_PATH = f"{PATH}/check"
+
+# The extension that adds the filter for the locks whose traffic depends on a resource.
+DEPENDS_ALIAS = "port-lock-depends-on"
+DEPENDS_ON = "depends_on"
+# How many different ids that filter, or one of HOLDER_FILTERS, takes in one request.
+MAX_FILTER_VALUES = 100
+
+WAIVER_ALIAS = "port-lock-waiver"
+WAIVER = "port_lock_waiver"
+WAIVERS = "port_lock_waivers"
+WAIVER_PATH = "/port-lock-waivers"
+# The resources that can carry the tag. A waiver names one of them, or something wider.
+TAGGABLE_TYPES = ("port", "network", "subnet", "router", "security_group", "floatingip")
+WAIVER_TYPES = (*TAGGABLE_TYPES, "server", "project", "cloud")
+# The one name in a waiver's `allow` that is no attribute's.
+ALLOW_DELETE = "delete"
+DEFAULT_WAIVER_SECONDS = 900
+MAX_WAIVER_SECONDS = 366 * 24 * 3600
+# In one project, for its owners' waivers and for admins' each.
+MAX_LIVE_WAIVERS = 1000
+
+ADDRESS_LOCK_ALIAS = "address-lock"
+ADDRESS_LOCK = "address_lock"
+ADDRESS_LOCKS = "address_locks"
+ADDRESS_LOCK_PATH = "/address-locks"
+ADDRESS_LOCK_TYPES = ("floatingip", "port", "router")
+
 # The read-only attribute of a port.
 LOCKED = "locked"
 # A lock's attribute, and the query parameter that makes a delete conditional.
@@ -62,6 +117,9 @@ REVISION = "revision"
 
 # A list request with this header gets a 403, rather than a list that policy has cut short.
 COMPLETE_HEADER = "X-Port-Lock-Complete"
+# On a service's write to a port: the server that it acts for, and the user who asked.
+SERVER_HEADER = "X-Port-Lock-Server"
+USER_HEADER = "X-Port-Lock-User"
 
 MAX_BATCH = 500
 MAX_REASON = 255
@@ -74,12 +132,18 @@ PATH_LOCKED = "PathLocked"
 PORT_IN_USE = "PortInUseByServer"
 LOCK_NOT_FOUND = "PortLockNotFound"
 REVISION_CHANGED = "PortLockRevisionChanged"
-REFUSALS = (PORT_LOCKED, PATH_LOCKED, PORT_IN_USE)
+ADDRESS_LOCKED = "AddressLocked"
+REFUSALS = (PORT_LOCKED, PATH_LOCKED, PORT_IN_USE, ADDRESS_LOCKED)
+# The key in NeutronError that holds a refusal as data.
+REFUSAL_DATA = "port_lock"
 
 # The words that start our log lines. A JSON object follows.
 REFUSAL_LINE = "port_lock_refusal"
 AUDIT_LINE = "port_lock_audit"
 EXEMPTION_LINE = "port_lock_exempt"
+WAIVED_LINE = "port_lock_waived"
+TAG_LINE = "port_lock_tag"
+BREAK_GLASS_LINE = "port_lock_break_glass"
 
 
 class Lock(NamedTuple):

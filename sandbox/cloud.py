@@ -27,6 +27,8 @@ from sandbox.config import Config
 from sandbox.processes import Process, Service
 from sandbox.site import Site
 
+_OUR_TABLES = ("port_locks", "port_lock_waivers", "address_locks")
+
 
 class Cloud:
     def __init__(self, site: Site, pythons: Mapping[str, Path]) -> None:
@@ -143,7 +145,7 @@ class Cloud:
 
     def _drop_our_tables(self) -> None:
         with self.database("neutron").begin() as connection:
-            for name in ("port_locks", "alembic_version_nova_port_lock"):
+            for name in (*_OUR_TABLES, "alembic_version_nova_port_lock"):
                 connection.exec_driver_sql(f"DROP TABLE {name}")
 
     def boot(

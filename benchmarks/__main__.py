@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from benchmarks import api_calls, backfill, deletion, path
+from benchmarks import api_calls, backfill, deletion, hosts, path
 from benchmarks.measure import Result
 from sandbox import cloud
 from sandbox.console import clean_exit, say
@@ -20,6 +20,8 @@ def _results(args: argparse.Namespace) -> Iterator[Result]:
                 yield from api_calls.locking(running, args.rounds)
             if args.only in (None, "ports"):
                 yield from api_calls.ports(running, args.rounds)
+            if args.only in (None, "hosts"):
+                yield from hosts.silent_hosts(running)
             if args.only in (None, "path"):
                 # Nova takes no part, and its idle processes would only add noise.
                 running.stop(*running.names("nova"))
@@ -35,7 +37,7 @@ def _results(args: argparse.Namespace) -> Iterator[Result]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox bench", description=__doc__)
     parser.add_argument(
-        "--only", choices=["delete", "lock", "ports", "path", "backfill", "tenfold"]
+        "--only", choices=["delete", "lock", "ports", "hosts", "path", "backfill", "tenfold"]
     )
     parser.add_argument("--rounds", type=int, default=40, help="timed requests in each process")
     parser.add_argument("--servers", type=int, default=100_000, help="size of the first backfill")

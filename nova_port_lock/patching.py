@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import pkgutil
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -47,6 +48,7 @@ class Target:
     # Names the class, module or plugin that has it. Each half's upstream.find_owner looks it up.
     owner: str
     name: str
+    # One that releases name differently is written as new|old.
     parameters: str
 
     def check(self, owner: object) -> inspect.Signature:
@@ -55,7 +57,8 @@ class Target:
             raise UnsupportedUpstream(f"{self.owner}.{self.name} is missing")
         signature = inspect.signature(function)
         found = ", ".join(signature.parameters)
-        if found != self.parameters:
+        expected = (f"(?:{names})" for names in self.parameters.split(", "))
+        if not re.fullmatch(", ".join(expected), found):
             raise UnsupportedUpstream(
                 f"{self.owner}.{self.name} takes ({found}), not ({self.parameters})"
             )

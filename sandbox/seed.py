@@ -12,8 +12,11 @@ from sandbox.site import CELL_UUIDS, PASSWORD, REGION, Site
 # user: (project, roles). Each has the least that the manual asks for, as more would hide faults.
 ACCOUNTS = {
     "alice": ("payroll", ["member"]),
+    "carol": ("payroll", ["member"]),
     "bob": ("lab", ["member"]),
     "rita": ("payroll", ["reader"]),
+    # Only a policy file gives the role auditor a meaning.
+    "audrey": ("compliance", ["reader", "auditor"]),
     "glance": ("service", ["service"]),
     "placement": ("service", ["service"]),
     "nova": ("service", ["service"]),
@@ -50,6 +53,7 @@ def _create(admin: session.Session, url: str, kind: str, /, **fields: object) ->
 def identity(site: Site) -> None:
     admin, url = log_in(site, "admin"), site.url("keystone") + "/v3"
     roles = {role["name"]: role["id"] for role in admin.get(f"{url}/roles").json()["roles"]}
+    roles["auditor"] = _create(admin, url, "role", name="auditor")
     projects = {
         name: _create(admin, url, "project", name=name, domain_id="default")
         for name in {project for project, _ in ACCOUNTS.values()}

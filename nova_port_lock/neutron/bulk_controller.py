@@ -24,6 +24,7 @@ _Body = dict[str, Any]
 
 def _items(fields: tuple[str, ...]) -> list[_Body]:
     """The request's list, each item of which must have exactly these fields."""
+    validation.check_body_length(pecan.request.content_length or 0)
     try:
         items = pecan.request.json[api.COLLECTION]
     except (ValueError, KeyError, TypeError):
@@ -38,6 +39,8 @@ def _items(fields: tuple[str, ...]) -> list[_Body]:
             cause=f"{api.COLLECTION} must be a list of objects with {', '.join(fields)}"
         )
     validation.check_batch_size(items)
+    for item in items:
+        validation.check_field_lengths(item)
     return items
 
 

@@ -17,14 +17,29 @@ LABELS = frozenset({"name", "description"})
 MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
+def _match(new: Any, old: Any) -> tuple[list[Any], list[Any]]:
+    """The entries that ask for a new address, and the old addresses that no entry keeps.
+
+    As in Neutron's IPAM, an entry with only a subnet keeps an address that no other names.
+    """
+    dropped = {ip["subnet_id"] for ip in new if ip.get("delete_subnet")}
+    added, lost = [], list(old)
+    for entry in sorted(new, key=lambda entry: "ip_address" not in entry):
+        named = {name: entry[name] for name in ("subnet_id", "ip_address") if name in entry}
+        kept = [ip for ip in lost if named and named.items() <= ip.items()]
+        if kept and kept[0]["subnet_id"] not in dropped:
+            lost.remove(kept[0])
+        elif not entry.get("delete_subnet"):
+            added.append(entry)
+    return added, lost
+
+
+def lost_addresses(new: Any, old: Any) -> list[Any]:
+    return _match(new or [], old)[1]
+
+
 def _same_fixed_ips(new: Any, port: _Port) -> bool:
-    subnets = {ip["ip_address"]: ip["subnet_id"] for ip in port["fixed_ips"]}
-    # An entry with no address asks for a new one.
-    return sorted(ip.get("ip_address", "") for ip in new) == sorted(subnets) and all(
-        not ip.get("delete_subnet")
-        and ip.get("subnet_id", subnets[ip["ip_address"]]) == subnets[ip["ip_address"]]
-        for ip in new
-    )
+    return not any(_match(new, port["fixed_ips"]))
 
 
 def _same_address_pairs(new: Any, port: _Port) -> bool:
@@ -81,29 +96,34 @@ def changed_attributes(request: _Port, port: _Port) -> set[str]:
     }
 
 
-def _keeps_addresses(new: Any, old: Any) -> bool:
-    listed = {ip.get("ip_address") for ip in new if not ip.get("delete_subnet")}
-    return all(ip["ip_address"] in listed for ip in old)
+def keeps_gateway_addresses(new: Any, old: Any) -> bool:
+    """Whether a router's gateway keeps its addresses, if it has a gateway."""
+    if not old:
+        return True
+    if not new or new["network_id"] != old["network_id"]:
+        return False
+    # Left out, they stay.
+    addresses = new.get("external_fixed_ips") or old["external_fixed_ips"]
+    return not lost_addresses(addresses, old["external_fixed_ips"])
 
 
 def keeps_gateway(new: Any, old: Any) -> bool:
     """Whether a router's gateway stays as it is, or is new, or only gains an address."""
     if not old:
         return True
-    if not new or new["network_id"] != old["network_id"]:
+    if not keeps_gateway_addresses(new, old):
         return False
-    # Left out, SNAT goes back to its default, while the addresses and the policy stay.
+    # Left out, SNAT goes back to its default, while the policy stays.
     wanted = (
         {"enable_snat": cfg.CONF.enable_snat_by_default, **new} if "enable_snat" in old else new
     )
-    addresses = new.get("external_fixed_ips") or old["external_fixed_ips"]
-    return _keeps_addresses(addresses, old["external_fixed_ips"]) and all(
+    return all(
         wanted[name] == old.get(name) for name in wanted.keys() & {"enable_snat", "qos_policy_id"}
     )
 
 
 _KEEPS: dict[str, Callable[[Any, Any], bool]] = {
-    "fixed_ips": _keeps_addresses,
+    "fixed_ips": lambda new, old: not lost_addresses(new, old),
     "external_gateway_info": keeps_gateway,
     "gateway_ip": lambda new, old: old is None,
 }

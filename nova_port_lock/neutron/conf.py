@@ -1,6 +1,9 @@
 """The [port_lock] options of neutron.conf."""
 
+from __future__ import annotations
+
 import difflib
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -59,7 +62,50 @@ OPTIONS = [
         default="off",
         mutable=True,
         help="Whether a lock also holds the networks, subnets, routers and security group "
-        "rules of its own project that the server uses. The tag lock-exempt frees one.",
+        "rules of its own project that the server uses.",
+    ),
+    cfg.Opt(
+        "port_protection",
+        type=types.String(
+            ignore_case=True,
+            choices=[
+                ("off", "A lock doesn't protect the server's ports."),
+                ("audit", "Change no answer, and log each request that enforce would refuse."),
+                ("enforce", "Refuse to delete or change a locked server's ports."),
+            ],
+        ),
+        default="enforce",
+        mutable=True,
+        help="Whether a lock protects the server's ports, their trunks and their floating IPs.",
+    ),
+    cfg.ListOpt(
+        "enforced_projects",
+        mutable=True,
+        help="The ids of the projects in a pilot. If any is listed, every other project gets "
+        "audit wherever a mode says enforce.",
+    ),
+    cfg.Opt(
+        "tag_passes",
+        type=types.String(
+            ignore_case=True,
+            choices=[
+                ("all", "The tag passes every lock."),
+                ("owner", "It passes an owner's lock, but not an admin's."),
+                ("none", "It passes no lock. It still lifts in_use_protection."),
+            ],
+        ),
+        default="all",
+        mutable=True,
+        help="Whose locks the tag lock-exempt passes. With all, an owner can tag their way past "
+        "an admin's quarantine.",
+    ),
+    cfg.IntOpt(
+        "waiver_retention_days",
+        default=400,
+        min=0,
+        max=36500,
+        mutable=True,
+        help="For how many days a waiver stays on record after it has ended.",
     ),
 ]
 
@@ -72,6 +118,24 @@ def _names(values: list[str]) -> frozenset[str]:
     return frozenset(value.strip().lower() for value in values if value.strip())
 
 
+def _projects(values: list[str]) -> frozenset[str] | None:
+    """A wrong id would leave its project unprotected with no sign, so be loud about doubts."""
+    projects = _names(values)
+    for project in sorted(projects):
+        if not re.fullmatch(r"[^\s#;'\"\[\]]+", project):
+            raise ValueError(
+                f"[port_lock] enforced_projects has {project!r}. List project ids with commas "
+                "between them, with no quotes or brackets, and put a comment on a line of its own."
+            )
+        if not re.fullmatch(r"[0-9a-f]{32}", project):
+            LOG.warning(
+                "[port_lock] enforced_projects lists %r, which doesn't look like a project's id. "
+                "A name has no effect. Find the id with: openstack project show NAME",
+                project,
+            )
+    return projects or None
+
+
 def _read(conf: cfg.ConfigOpts) -> rules.Settings:
     group = conf[GROUP]
     settings = rules.Settings(
@@ -79,6 +143,10 @@ def _read(conf: cfg.ConfigOpts) -> rules.Settings:
         _names(group.service_roles),
         rules.Mode(group.in_use_protection.lower()),
         rules.Mode(group.path_protection.lower()),
+        rules.Mode(group.port_protection.lower()),
+        _projects(group.enforced_projects or []),
+        rules.TagPasses(group.tag_passes.lower()),
+        group.waiver_retention_days,
     )
     if settings.writable & rules.DEVICE_ATTRIBUTES:
         raise ValueError(
@@ -105,7 +173,11 @@ class LiveSettings:
             LOG.info("Reloaded [port_lock]: %s", self.describe_modes())
 
     def describe_modes(self) -> str:
-        return ", ".join(f"{name} = {mode}" for name, mode in self.current.modes.items())
+        current = self.current
+        shown = {**current.modes, "tag_passes": current.tag_passes.value}
+        if current.enforced_projects:
+            shown["enforced_projects"] = ",".join(sorted(current.enforced_projects))
+        return ", ".join(f"{name} = {value}" for name, value in shown.items())
 
     def report_unknown_attributes(self, port_attributes: Collection[str]) -> None:
         # Only a warning: the name may belong to an extension that is off for now.

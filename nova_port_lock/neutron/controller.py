@@ -5,7 +5,13 @@ from typing import Any
 import pecan
 
 from nova_port_lock import api
-from nova_port_lock.neutron import bulk_controller, exceptions, upstream, validation
+from nova_port_lock.neutron import (
+    bulk_controller,
+    check_controller,
+    exceptions,
+    upstream,
+    validation,
+)
 
 # For an `index` that calls Neutron's handlers itself. Given one of those directly, pecan
 # digs through its decorators at every request, which every lock and unlock would pay for.
@@ -57,6 +63,8 @@ class LocksController(upstream.CollectionsController):
     def _lookup(self, item: str, *remainder: str) -> Any:
         if item == "bulk" and remainder:
             found: Any = bulk_controller.BulkController(self.plugin), remainder
+        elif item == "check" and not remainder:
+            found = check_controller.CheckController(self.plugin.settings), ()
         elif remainder == ("path",):
             found = _PathController(self.plugin, item), ()
         else:

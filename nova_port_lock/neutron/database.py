@@ -17,11 +17,15 @@ LOG = log.getLogger(__name__)
 _CAUGHT_UP = "nova_port_lock.caught_up"
 # UTF-8 has no lone surrogates, and Neutron's columns have three bytes a character.
 UNSTORABLE = re.compile(r"[\ud800-\udfff\U00010000-\U0010ffff]")
+# One more than the longest id of any kind.
+_TOO_LONG = 256
+# The one parameter that takes many values.
+IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 
 
 def comparable(value: object) -> str | None:
     """A request's value, as a parameter. What the driver would choke on matches no id."""
-    return UNSTORABLE.sub("?", value) if isinstance(value, str) else None
+    return UNSTORABLE.sub("?", value[:_TOO_LONG]) if isinstance(value, str) else None
 
 
 def connection(session: Any) -> sa.engine.Connection:
@@ -39,9 +43,12 @@ def connection(session: Any) -> sa.engine.Connection:
 
 @db_api.retry_if_session_inactive()
 @db_api.CONTEXT_READER
-def rows(context: Any, query: sa.Executable, **parameters: object) -> list[Any]:
+def rows(context: Any, query: sa.Executable, **parameters: Any) -> list[Any]:
     """Across projects, since whoever may change a resource need not own the lock on it."""
-    values = {name: comparable(value) for name, value in parameters.items()}
+    values = {
+        name: list(map(comparable, value)) if name == IDS.key else comparable(value)
+        for name, value in parameters.items()
+    }
     return list(connection(context.session).execute(query, values))
 
 

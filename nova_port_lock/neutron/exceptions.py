@@ -1,19 +1,37 @@
 """The errors of the API. Neutron sends each class's name as NeutronError.type."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
+
 from neutron_lib import exceptions
 from webob import exc
 
 
-class PortLocked(exceptions.Conflict):
+class Refused(exceptions.Conflict):
+    """The gate's answer. `data` is sent as NeutronError.port_lock."""
+
     message = "%(text)s"
 
+    def __init__(self, data: Mapping[str, object] | None = None, **values: object) -> None:
+        super().__init__(**values)
+        self.data = data
 
-class PathLocked(exceptions.Conflict):
-    message = "%(text)s"
+
+class PortLocked(Refused):
+    pass
 
 
-class PortInUseByServer(exceptions.Conflict):
-    message = "%(text)s"
+class PathLocked(Refused):
+    pass
+
+
+class PortInUseByServer(Refused):
+    pass
+
+
+class AddressLocked(Refused):
+    pass
 
 
 class PortLockNotFound(exceptions.NotFound):
@@ -42,8 +60,9 @@ class PortLockUnavailable(exceptions.ServiceUnavailable):
 
 class PortLockListIncomplete(exceptions.NotAuthorized):
     message = (
-        "This account can't list the %(collection)s of all projects. Give it the service role, "
-        "or add its role to the rule service_api in Neutron's policy."
+        "This account can't list the %(collection)s of all projects. That takes an admin, or a "
+        "role that Neutron's policy lets read them in any project. For Nova's account, give it "
+        "the service role, or add its role to the rule service_api."
     )
 
 
@@ -52,3 +71,33 @@ class PortLockBulkNotAllowed(exceptions.NotAuthorized):
         "The bulk routes are for a service whose roles alone satisfy the policy rule "
         "%(action)s. Use the ordinary routes, which check each lock."
     )
+
+
+class PortLockResourceNotFound(exceptions.NotFound):
+    message = (
+        "resource_id: there is no %(type)s %(id)s that is this project's. "
+        "For another project's, ask that project or an admin."
+    )
+
+
+class PortLockWaiverNotFound(exceptions.NotFound):
+    message = "Port lock waiver %(id)s could not be found."
+
+
+class PortLockWaiverNeedsAdmin(exceptions.NotAuthorized):
+    message = "Only an admin may create a waiver whose resource_type is cloud."
+
+
+class PortLockWaiverLimitReached(exceptions.Conflict):
+    message = (
+        "The project has %(limit)s live waivers, which is the limit. End some with "
+        "openstack port lock waiver delete, or use one for a server or the whole project."
+    )
+
+
+class AddressLockNotFound(exceptions.NotFound):
+    message = "Address lock %(id)s could not be found."
+
+
+class AddressLockExists(exceptions.Conflict):
+    message = "The %(type)s %(id)s already has an address lock with locked_by %(locked_by)s."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection
 from typing import Any
 
@@ -10,7 +11,15 @@ from neutron_lib import constants
 
 from nova_port_lock.api import Lock
 from nova_port_lock.neutron import database, rules, upstream
-from nova_port_lock.neutron.model import LOCKED_SERVER, locks, ports, trunks
+from nova_port_lock.neutron.address_locks.lookup import PORT_CARRIES_ONE
+from nova_port_lock.neutron.model import (
+    LOCKED_SERVER,
+    has_compute_owner,
+    has_tag,
+    locks,
+    ports,
+    trunks,
+)
 
 _floating_ips, _addresses, _subnets = upstream.floating_ips, upstream.addresses, upstream.subnets
 _ID: sa.BindParameter[str] = sa.bindparam("id")
@@ -29,7 +38,7 @@ _NEXT_LOCKED_SERVER = (
 _PORT = sa.select(
     ports.c.id, ports.c.project_id, ports.c.device_id, ports.c.device_owner, LOCKED_SERVER
 ).select_from(ports)
-_BY_ID = _PORT.add_columns(_NEXT_LOCKED_SERVER).where(ports.c.id == _ID)
+_BY_ID = _PORT.add_columns(_NEXT_LOCKED_SERVER, PORT_CARRIES_ONE).where(ports.c.id == _ID)
 _BY_TRUNK = _PORT.join(trunks, trunks.c.port_id == ports.c.id).where(trunks.c.id == _ID)
 _BY_FLOATING_IP = (
     _PORT.add_columns(_floating_ips.c.fixed_ip_address, _floating_ips.c.router_id)
@@ -37,12 +46,24 @@ _BY_FLOATING_IP = (
     .where(_floating_ips.c.id == _ID)
 )
 _AUTOMATIC = [constants.IPV6_SLAAC, constants.DHCPV6_STATELESS]
+IS_AUTOMATIC = _subnets.c.ipv6_address_mode.in_(_AUTOMATIC) | _subnets.c.ipv6_ra_mode.in_(
+    _AUTOMATIC
+)
+_AUTOMATIC_SUBNETS = sa.select(_subnets.c.id).where(
+    _subnets.c.id.in_(database.IDS),
+    IS_AUTOMATIC,
+    # With a delegated prefix, an address that is left out goes.
+    sa.func.coalesce(_subnets.c.subnetpool_id, "") != constants.IPV6_PD_POOL_ID,
+)
+_OF_SERVER = sa.select(ports.c.id, ports.c.project_id).where(
+    ports.c.device_id == _ID, has_compute_owner(ports)
+)
 _LOCKED_ON_SUBNET = (
     _PORT.join(_addresses, _addresses.c.port_id == ports.c.id)
     .join(_subnets, _subnets.c.id == _addresses.c.subnet_id)
     .where(
         _subnets.c.id == _ID,
-        _subnets.c.ipv6_address_mode.in_(_AUTOMATIC) | _subnets.c.ipv6_ra_mode.in_(_AUTOMATIC),
+        IS_AUTOMATIC,
         LOCKED_SERVER.is_not(None),
     )
     .limit(1)
@@ -74,19 +95,23 @@ def target_of_floating_ip(
 
 
 def locked_port_on_automatic_subnet(context: Any, subnet_id: str) -> rules.Port | None:
-    """Neutron itself refuses to delete any other kind of subnet that is in use."""
+    """Stays only because it was released."""
     return _port(database.first(context, _LOCKED_ON_SUBNET, id=subnet_id))
 
 
-def locked_server_among(context: Any, servers: Collection[tuple[str, str]]) -> str | None:
-    """One of these (server, project) pairs that is locked."""
+def locked_servers_among(context: Any, servers: Collection[tuple[str, str]]) -> list[str]:
+    """Of these (server, project) pairs."""
     matches = [
         (locks.c.id == database.comparable(id_))
         & (locks.c.project_id == database.comparable(project))
         for id_, project in servers
     ]
-    row = database.first(context, sa.select(locks.c.id).where(sa.or_(*matches)).limit(1))
-    return row.id if row else None
+    return [row.id for row in database.rows(context, sa.select(locks.c.id).where(sa.or_(*matches)))]
+
+
+def locked_server_among(context: Any, servers: Collection[tuple[str, str]]) -> str | None:
+    """Stays only because it was released."""
+    return next(iter(locked_servers_among(context, servers)), None)
 
 
 def lock(context: Any, server_id: str) -> Lock | None:
@@ -94,6 +119,26 @@ def lock(context: Any, server_id: str) -> Lock | None:
     return Lock(*row) if row else None
 
 
+def ports_of_server(context: Any, server_id: str) -> list[Any]:
+    """The id and the project_id of each."""
+    return list(database.rows(context, _OF_SERVER, id=server_id))
+
+
+def automatic_subnets(context: Any, subnet_ids: Collection[str]) -> set[str]:
+    """Those that give a port its address unasked."""
+    return {row.id for row in database.rows(context, _AUTOMATIC_SUBNETS, ids=subnet_ids)}
+
+
+@functools.cache
+def _tagged(table: Any) -> sa.Executable:
+    return sa.select(table.c.id).where(table.c.id == _ID, has_tag(table))
+
+
+def is_tagged(context: Any, table: Any, resource_id: str) -> bool:
+    return database.first(context, _tagged(table), id=resource_id) is not None
+
+
 def project_and_reason(context: Any, server_id: str) -> tuple[str | None, str | None]:
+    """Stays only because it was released."""
     found = lock(context, server_id)
     return (found.project_id, found.reason) if found else (None, None)

@@ -15,7 +15,7 @@ from nova_port_lock import api
 from nova_port_lock.neutron import rules, upstream
 
 
-class _Utf8(sa.TypeDecorator):  # type: ignore[type-arg]  # not generic in SQLAlchemy 1.4
+class Utf8(sa.TypeDecorator):  # type: ignore[type-arg]  # not generic in SQLAlchemy 1.4
     """Text as UTF-8 bytes: emoji survive MySQL's three-byte tables and connections."""
 
     impl = sa.VARBINARY(4 * api.MAX_REASON).with_variant(sa.BLOB(), "sqlite")
@@ -32,6 +32,10 @@ class PortLock(model_base.BASEV2):
     """One row for each locked server. Its id is the server's."""
 
     __tablename__ = "port_locks"
+    __table_args__ = (
+        sa.Index("ix_port_locks_locked_by", "locked_by", "project_id"),
+        model_base.BASEV2.__table_args__,
+    )
 
     id = sa.Column(sa.String(constants.UUID_FIELD_SIZE), primary_key=True)
     # Deferred, so that a port query brings along the id alone.
@@ -39,7 +43,7 @@ class PortLock(model_base.BASEV2):
         sa.Column(sa.String(constants.PROJECT_ID_FIELD_SIZE), nullable=False, index=True)
     )
     locked_by = orm.deferred(sa.Column(sa.String(16)))
-    reason = orm.deferred(sa.Column(_Utf8()))  # type: ignore[var-annotated]
+    reason = orm.deferred(sa.Column(Utf8()))  # type: ignore[var-annotated]
     created_at = orm.deferred(sa.Column(sa.DateTime, nullable=False))
     revision = orm.deferred(sa.Column(sa.String(constants.UUID_FIELD_SIZE), nullable=False))
 
@@ -57,6 +61,14 @@ def has_compute_owner(port: Any) -> sa.ColumnElement[bool]:
     """rules.is_compute_owner, in SQL. By bytes: to MySQL's LIKE, an accent makes no difference."""
     start = sa.func.substr(port.c.device_owner, 1, len(rules.COMPUTE_PREFIX))
     return sa.func.hex(sa.func.lower(start)) == rules.COMPUTE_PREFIX.encode().hex().upper()
+
+
+def has_tag(table: Any) -> sa.ColumnElement[bool]:
+    """Whether the row has the tag lock-exempt."""
+    tags = upstream.tags
+    return sa.exists().where(
+        tags.c.standard_attr_id == table.c.standard_attr_id, tags.c.tag == api.EXEMPT_TAG
+    )
 
 
 def covers(lock: Any, port: Any) -> sa.ColumnElement[bool]:

@@ -16,35 +16,27 @@ from sqlalchemy import orm
 
 from nova_port_lock import __version__, api
 from nova_port_lock.neutron import (
+    authority,
     conf,
     database,
     exceptions,
     extensions,
+    log_lines,
     model,
     policies,
     store,
     upstream,
 )
-from nova_port_lock.neutron.guards import gate, installation, path
+from nova_port_lock.neutron import filters as link_filters
+from nova_port_lock.neutron.address_locks.service import AddressLocksMixin
+from nova_port_lock.neutron.guards import gate, installation, passes, path, resources
+from nova_port_lock.neutron.guards.findings import Holder, Protection
+from nova_port_lock.neutron.waivers.service import WaiversMixin
 from nova_port_lock.patching import UnsupportedUpstream
 
 LOG = log.getLogger(__name__)
 
 _Body = dict[str, Any]
-
-
-def _require_complete_list(collection: str, table: Any) -> None:
-    """Nova would take a list that policy has emptied for "nothing is locked"."""
-    if not upstream.request_header(api.COMPLETE_HEADER):
-        return
-    context = upstream.callers_context(None)
-    foreign = {"project_id": "any other", "tenant_id": "any other", "network:tenant_id": ""}
-    foreign["network:project_id"] = ""
-    rule = f"get_{collection.removesuffix('s')}"
-    if db_utils.model_query_scope_is_project(context, table) or not upstream.check_policy(
-        context, rule, foreign, pluralized=collection
-    ):
-        raise exceptions.PortLockListIncomplete(collection=collection)
 
 
 # Not methods: Neutron keeps only weak references to these two callbacks.
@@ -58,13 +50,19 @@ def _filter_by_locked(query: Any, filters: Mapping[str, Any]) -> Any:
         return query
     # Nova and the sync decide on this answer, so a Galera node must catch up first.
     database.connection(query.session)
-    _require_complete_list("ports", upstream.Port)
+    authority.require_complete_if_asked("ports", upstream.Port)
     server = model.LOCKED_SERVER
     return query.filter(server.is_not(None) if True in wanted else server.is_(None))
 
 
-class PortLockPlugin(base.ServicePluginBase):
-    supported_extension_aliases = [api.ALIAS, api.PATH_ALIAS]
+class PortLockPlugin(WaiversMixin, AddressLocksMixin, base.ServicePluginBase):
+    supported_extension_aliases = [
+        api.ALIAS,
+        api.PATH_ALIAS,
+        api.DEPENDS_ALIAS,
+        api.WAIVER_ALIAS,
+        api.ADDRESS_LOCK_ALIAS,
+    ]
 
     __native_bulk_support = True
     __native_pagination_support = True
@@ -78,9 +76,9 @@ class PortLockPlugin(base.ServicePluginBase):
             self.settings = conf.LiveSettings(cfg.CONF)
         except ValueError as error:
             raise SystemExit(f"nova-port-lock: {error}") from error
-        if not store.exists(neutron_context.get_admin_context()):
+        for table in store.missing_tables(neutron_context.get_admin_context()):
             raise SystemExit(
-                "nova-port-lock: Neutron's database has no port_locks table. Create it: "
+                f"nova-port-lock: Neutron's database has no {table} table. Create it: "
                 "neutron-db-manage --subproject nova-port-lock upgrade heads"
             )
         self._guarding = False
@@ -131,7 +129,11 @@ class PortLockPlugin(base.ServicePluginBase):
         target = db_utils.resource_fields(lock, None)
         if not upstream.check_policy(context, policies.GET, target, pluralized=api.COLLECTION):
             raise exceptions.PortLockNotFound(id=id)
-        return path.held_by(context, installation.PATH, lock["id"])
+        scope = passes.scope_of_tag(Protection.PATH, self.settings.current)
+        tagged = Holder(lock["project_id"], locked_by=lock["locked_by"], tagged=True)
+        return path.held_by(
+            context, resources.PATH, lock["id"], bool(scope and scope.covers(tagged))
+        )
 
     def get_port_locks(
         self,
@@ -143,12 +145,8 @@ class PortLockPlugin(base.ServicePluginBase):
         marker: str | None = None,
         page_reverse: bool = False,
     ) -> list[_Body]:
-        _require_complete_list(api.COLLECTION, model.PortLock)
-        filters = dict(filters or {})
-        for name in filters.keys() & installation.FILTERS.keys():
-            link = installation.FILTERS[name]
-            ids = {id_ for value in filters.pop(name) for id_ in path.holders(context, link, value)}
-            filters["id"] = sorted(ids.intersection(filters.get("id", ids)))
+        authority.require_complete_if_asked(api.COLLECTION, model.PortLock)
+        filters = link_filters.as_ids(context, filters or {})
         found = store.search(context, filters, sorts, limit, marker, page_reverse)
         return [db_utils.resource_fields(lock, fields) for lock in found]
 
@@ -156,10 +154,4 @@ class PortLockPlugin(base.ServicePluginBase):
         store.delete(context, id, revision)
         # Nova and the sync always name a revision; a person with Nova's account wouldn't.
         if revision is None or not gate.is_service(context, self.settings.current):
-            LOG.warning(
-                "Break-glass: user %s of project %s deleted the port lock of server %s. "
-                "Its ports are unprotected until the next lock or sync.",
-                context.user_id,
-                context.project_id,
-                id,
-            )
+            log_lines.write(api.BREAK_GLASS_LINE, context, server=id)

@@ -3,12 +3,15 @@
 from oslo_policy import policy
 
 from nova_port_lock import api
+from nova_port_lock.neutron.address_locks import policies as address_locks
+from nova_port_lock.neutron.waivers import policies as waivers
 
 CREATE = "create_port_lock"
 GET = "get_port_lock"
 DELETE = "delete_port_lock"
 GET_SETTINGS = "get_port_lock_settings"
 CHECK_NOVA_ACCOUNT = "check_port_lock_nova_account"
+ACT_AS_ADMIN = "act_as_port_lock_admin"
 _ITEM = api.PATH + "/{id}"
 
 
@@ -52,4 +55,18 @@ def list_rules() -> list[policy.DocumentedRuleDefault]:
             operations=[{"method": "GET", "path": api.SETTINGS_PATH + "/nova-account"}],
             scope_types=["project"],
         ),
+        policy.DocumentedRuleDefault(
+            name=ACT_AS_ADMIN,
+            check_str="rule:admin_only",
+            description="Create waivers that pass an admin's lock or cover the cloud, and address "
+            "locks that only an admin may delete. Keep it to those whom Nova's "
+            "unlock_override lets lift an admin's lock",
+            operations=[
+                {"method": "POST", "path": path}
+                for path in (api.WAIVER_PATH, api.ADDRESS_LOCK_PATH)
+            ],
+            scope_types=["project"],
+        ),
+        *waivers.list_rules(),
+        *address_locks.list_rules(),
     ]

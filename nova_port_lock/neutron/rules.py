@@ -21,6 +21,12 @@ class Mode(enum.Enum):
     ENFORCE = "enforce"
 
 
+class TagPasses(enum.Enum):
+    ALL = "all"
+    OWNER = "owner"
+    NONE = "none"
+
+
 @dataclasses.dataclass(frozen=True)
 class Settings:
     writable: frozenset[str]
@@ -28,11 +34,25 @@ class Settings:
     # The value of in_use_protection. Release 1.0 had no other mode, hence the name.
     mode: Mode
     path_mode: Mode = Mode.OFF
+    port_mode: Mode = Mode.ENFORCE
+    # None for all.
+    enforced_projects: frozenset[str] | None = None
+    tag_passes: TagPasses = TagPasses.ALL
+    waiver_retention_days: int = 400
+
+    def enforces(self, project_id: str | None) -> bool:
+        """False for a project that gets `audit` wherever a mode says `enforce`."""
+        projects = self.enforced_projects
+        return projects is None or (project_id or "").lower() in projects
 
     @property
     def modes(self) -> dict[str, str]:
         """By the names of their options."""
-        return {"in_use_protection": self.mode.value, "path_protection": self.path_mode.value}
+        return {
+            "in_use_protection": self.mode.value,
+            "path_protection": self.path_mode.value,
+            "port_protection": self.port_mode.value,
+        }
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,6 +65,8 @@ class Port:
     locked_server: str | None = None
     # The locked server that its device_id would name after the request.
     next_locked_server: str | None = None
+    # Whether it has an address lock, or carries the address of something that has one.
+    has_locked_address: bool = False
 
 
 class Verdict(enum.Enum):
@@ -68,7 +90,7 @@ def is_compute_owner(device_owner: str) -> bool:
     return device_owner.lower().startswith(COMPUTE_PREFIX)
 
 
-def _in_use(port: Port, settings: Settings) -> bool:
+def is_in_use(port: Port, settings: Settings) -> bool:
     return (
         settings.mode is not Mode.OFF
         and is_compute_owner(port.device_owner)
@@ -78,9 +100,10 @@ def _in_use(port: Port, settings: Settings) -> bool:
 
 
 def on_delete(port: Port, settings: Settings) -> Verdict:
+    """Stays only because it was released."""
     if port.locked_server:
         return Verdict.LOCKED
-    return Verdict.IN_USE if _in_use(port, settings) else Verdict.ALLOW
+    return Verdict.IN_USE if is_in_use(port, settings) else Verdict.ALLOW
 
 
 def on_update(
@@ -91,7 +114,7 @@ def on_update(
         return Verdict.LOCKED if changed - settings.writable else Verdict.ALLOW
     if port.next_locked_server and is_compute_owner(request.get("device_owner", port.device_owner)):
         return Verdict.WOULD_BE_LOCKED
-    if changed & DEVICE_ATTRIBUTES and _in_use(port, settings):
+    if changed & DEVICE_ATTRIBUTES and is_in_use(port, settings):
         return Verdict.IN_USE
     return Verdict.ALLOW
 

@@ -7,7 +7,8 @@ from typing import Any
 import pecan
 
 from nova_port_lock import __version__, api
-from nova_port_lock.neutron import conf, nova_api, policies, upstream
+from nova_port_lock.neutron import authority, conf, nova_api, policies, records, upstream
+from nova_port_lock.neutron.guards import gate
 
 
 def _context_if_allowed(rule: str) -> Any:
@@ -16,6 +17,17 @@ def _context_if_allowed(rule: str) -> Any:
     context = upstream.callers_context(None)
     upstream.enforce_policy(context, rule, {"project_id": context.project_id})
     return context
+
+
+def _require_complete(context: Any) -> dict[str, Any]:
+    """For a client that lists Neutron's own resources, and must know that it sees them all."""
+    known = [f"{type_}s" for type_ in api.TAGGABLE_TYPES]
+    collections = pecan.request.GET.getall("collection") or known
+    for collection in collections:
+        records.choice({"collection": collection}, "collection", known)
+        # The database layer treats all models that have a project alike.
+        authority.require_all_projects(context, collection, upstream.Port)
+    return {"complete": collections}
 
 
 class SettingsController(upstream.Controller):
@@ -29,7 +41,22 @@ class SettingsController(upstream.Controller):
         if path == ("nova-account",):
             context = _context_if_allowed(policies.CHECK_NOVA_ACCOUNT)
             return {"nova_account": {"problem": nova_api.problem_with_account(context)}}
+        if path == ("complete",):
+            return _require_complete(_context_if_allowed(policies.GET_SETTINGS))
         if path:
             pecan.abort(404)
-        _context_if_allowed(policies.GET_SETTINGS)
-        return {api.SETTINGS: {"version": __version__, **self._settings.current.modes}}
+        return {api.SETTINGS: self._shown_to(_context_if_allowed(policies.GET_SETTINGS))}
+
+    def _shown_to(self, context: Any) -> dict[str, Any]:
+        settings = self._settings.current
+        projects = settings.enforced_projects
+        if projects and not (authority.is_admin(context) or gate.is_service(context, settings)):
+            # Who else is in a pilot is no customer's business.
+            projects &= {(context.project_id or "").lower()}
+        return {
+            "version": __version__,
+            **settings.modes,
+            "enforced_projects": None if projects is None else sorted(projects),
+            "tag_passes": settings.tag_passes.value,
+            "waiver_retention_days": settings.waiver_retention_days,
+        }

@@ -16,6 +16,7 @@ from oslo_db import exception as db_exception
 from oslo_utils import timeutils
 from sqlalchemy.dialects import mysql, sqlite
 
+from nova_port_lock import api
 from nova_port_lock.api import Lock
 from nova_port_lock.neutron import database, exceptions
 from nova_port_lock.neutron.model import PortLock, locks
@@ -37,9 +38,15 @@ _PAGE = (
 )
 
 
-def exists(context: Any) -> bool:
+def missing_tables(context: Any) -> list[str]:
+    names = (api.COLLECTION, api.WAIVERS, api.ADDRESS_LOCKS)
     with db_api.CONTEXT_READER.using(context) as session:
-        return bool(sa.inspect(session.connection()).has_table(locks.name))
+        return [name for name in names if not sa.inspect(session.connection()).has_table(name)]
+
+
+def exists(context: Any) -> bool:
+    """Stays only because it was released."""
+    return locks.name not in missing_tables(context)
 
 
 def _body(row: Any) -> dict[str, Any]:

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+import contextvars
 import inspect
 from collections.abc import Mapping
 from typing import Any
 
 import pecan
-from neutron import policy
+from neutron import manager, policy
 from neutron.api import extensions
+from neutron.common import ipv6_utils
 from neutron.db import models_v2
-from neutron.db.models import address_group, l3, port_forwarding, securitygroup, tag
+from neutron.db.models import (
+    address_group,
+    conntrack_helper,
+    l3,
+    port_forwarding,
+    securitygroup,
+    tag,
+)
 from neutron.db.models import allowed_address_pair as address_pair
 from neutron.db.qos import models as qos
 from neutron.pecan_wsgi.controllers import resource, utils
 from neutron.pecan_wsgi.hooks import policy_enforcement
+from neutron.services.auto_allocate import models as auto_allocate
 from neutron.services.trunk import models as trunk_models
 from neutron_lib.plugins import constants, directory
 
-from nova_port_lock.patching import Target, UnsupportedUpstream, resolve
+from nova_port_lock.patching import Call, Target, UnsupportedUpstream, resolve
 
 Port = models_v2.Port
 Subnet = models_v2.Subnet
@@ -33,6 +43,9 @@ subnets = Subnet.__table__
 addresses = IPAllocation.__table__
 address_pairs = address_pair.AllowedAddressPair.__table__
 routers = l3.Router.__table__
+routes = l3.RouterRoute.__table__
+conntrack_helpers = conntrack_helper.ConntrackHelper.__table__
+topologies = auto_allocate.AutoAllocatedTopology.__table__
 router_ports = l3.RouterPort.__table__
 floating_ips = FloatingIP.__table__
 port_forwardings = port_forwarding.PortForwarding.__table__
@@ -56,6 +69,7 @@ PolicyHook = policy_enforcement.PolicyHook
 append_api_extensions_path = extensions.append_api_extensions_path
 check_policy = policy.check
 enforce_policy = policy.enforce
+is_made_from_mac = ipv6_utils.is_eui64_address
 
 # The owners that are running plugins, whose classes differ from cloud to cloud.
 _PLUGINS = {
@@ -64,6 +78,9 @@ _PLUGINS = {
     "port forwarding plugin": constants.PORTFORWARDING,
     "QoS plugin": constants.QOS,
     "trunk plugin": "trunk",
+    "conntrack helper plugin": constants.CONNTRACKHELPER,
+    "auto-allocation plugin": "auto-allocated-topology",
+    "tag plugin": "TAG",
 }
 
 CREATE_PORT = Target("core plugin", "create_port", "context, port")
@@ -75,6 +92,7 @@ CREATE_SUBNET = Target("core plugin", "create_subnet", "context, subnet")
 CREATE_SUBNETS = Target("core plugin", "create_subnet_bulk", "context, subnets")
 UPDATE_SUBNET = Target("core plugin", "update_subnet", "context, id, subnet")
 UPDATE_NETWORK = Target("core plugin", "update_network", "context, id, network")
+DELETE_NETWORK = Target("core plugin", "delete_network", "context, id")
 
 DELETE_RULE = Target("core plugin", "delete_security_group_rule", "context, sgrid")
 DELETE_GROUP = Target("core plugin", "delete_security_group", "context, id")
@@ -92,6 +110,7 @@ REMOVE_INTERFACE = Target(
     "L3 plugin", "remove_router_interface", "context, router_id, interface_info"
 )
 UPDATE_ROUTER = Target("L3 plugin", "update_router", "context, id, router")
+DELETE_ROUTER = Target("L3 plugin", "delete_router", "context, id")
 ADD_ROUTES = Target("L3 plugin", "add_extraroutes", "context, router_id, body")
 REMOVE_ROUTES = Target("L3 plugin", "remove_extraroutes", "context, router_id, body")
 ADD_GATEWAYS = Target("L3 plugin", "add_external_gateways", "context, router_id, body")
@@ -117,8 +136,34 @@ DELETE_TRUNK = Target("trunk plugin", "delete_trunk", "context, trunk_id")
 ADD_SUBPORTS = Target("trunk plugin", "add_subports", "context, trunk_id, subports")
 REMOVE_SUBPORTS = Target("trunk plugin", "remove_subports", "context, trunk_id, subports")
 
+UPDATE_CONNTRACK_HELPER = Target(
+    "conntrack helper plugin",
+    "update_router_conntrack_helper",
+    "context, id, router_id, conntrack_helper",
+)
+DELETE_CONNTRACK_HELPER = Target(
+    "conntrack helper plugin", "delete_router_conntrack_helper", "context, id, router_id"
+)
+
+DELETE_TOPOLOGY = Target(
+    "auto-allocation plugin", "delete_auto_allocated_topology", "context, project_id|tenant_id"
+)
+
+_TAGGED = "context, resource, resource_id"
+ADD_TAG = Target("tag plugin", "update_tag", f"{_TAGGED}, tag")
+ADD_TAGS = Target("tag plugin", "create_tags", f"{_TAGGED}, body")
+REPLACE_TAGS = Target("tag plugin", "update_tags", f"{_TAGGED}, body")
+REMOVE_TAG = Target("tag plugin", "delete_tag", f"{_TAGGED}, tag")
+REMOVE_TAGS = Target("tag plugin", "delete_tags", _TAGGED)
+
+# Every request passes this, whether pecan or an extension's older controller then serves it.
+ROUTE_REQUEST = Target(
+    "routes.middleware:RoutesMiddleware", "__call__", "self, environ, start_response"
+)
+ERROR_BODY = Target("neutron.api.api_common", "get_exception_data", "e")
 _POLICY_HOOKS = "neutron.pecan_wsgi.hooks.policy_enforcement"
 ENFORCE_POLICY = Target(f"{_POLICY_HOOKS}:PolicyHook", "before", "self, state")
+# These two stay only because they were released.
 FETCH_FOR_POLICY = Target(
     _POLICY_HOOKS,
     "fetch_resource",
@@ -167,9 +212,42 @@ def request_state() -> dict[str, Any]:
         return {}
 
 
+# The older controllers hand a plugin nothing of the request but its context.
+_environ: contextvars.ContextVar[Mapping[str, Any] | None] = contextvars.ContextVar(
+    "environ", default=None
+)
+
+
+def remember_request(call: Call) -> Any:
+    token = _environ.set(call["environ"])
+    try:
+        return call.proceed()
+    finally:
+        _environ.reset(token)
+
+
+def _current_environ() -> Mapping[str, Any]:
+    """Empty in a thread that isn't serving the API."""
+    return _environ.get() or (pecan.request.environ if request_state() else {})
+
+
 def callers_context(context: Any) -> Any:
     """The context as the request brought it. Ours may have been elevated since."""
-    return request_state().get("neutron_context", context)
+    return request_state().get("neutron_context") or _current_environ().get(
+        "neutron.context", context
+    )
+
+
+def serves_another_plugin(target: Target) -> bool:
+    """Whether the request is known to be for another plugin than the target's."""
+    if collection := request_state().get("collection"):
+        plugin = manager.NeutronManager.get_plugin_for_resource(collection)
+    else:
+        _, route = _current_environ().get("wsgiorg.routing_args", ((), {}))
+        controller = getattr(route.get("controller"), "controller", None)
+        plugin = getattr(controller, "plugin", None)
+    # Not `is`: either may be a weak proxy.
+    return plugin is not None and bool(plugin != find_owner(target))
 
 
 def serves_a_port_request() -> bool:
@@ -177,7 +255,7 @@ def serves_a_port_request() -> bool:
 
 
 def request_header(name: str) -> str | None:
-    return pecan.request.headers.get(name) if request_state() else None
+    return _current_environ().get(f"HTTP_{name.upper().replace('-', '_')}")
 
 
 def user_agent() -> str | None:

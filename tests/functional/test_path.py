@@ -40,13 +40,13 @@ def untouched(path):
 def test_each_mistake_is_refused_with_both_ways_out_before_any_plugin_acts(
     enforce, path, anyone, neutron, untouched
 ):
-    for name, (request, tagged) in path.mistakes(anyone).items():
+    for name, (request, _) in path.mistakes(anyone).items():
         with neutron.journal() as served:
             message = held(request())
 
         assert f"on the path of locked server {path.server.id} (reason: on call)," in message, name
         assert f"openstack server unlock {path.server.id}" in message
-        assert f"set --tag lock-exempt {tagged}" in message, name
+        assert "openstack port lock waiver create" in message, name
         assert [each["events"] for each in served if each["status"] == 409] == [[]], name
 
 
@@ -97,7 +97,7 @@ def test_novas_proxies_are_no_way_around(enforce, path, anyone, untouched):
     ):
         response = anyone.nova.delete(doomed, microversion="2.35")
 
-        assert response.status_code == 409 and "set --tag lock-exempt" in response.text, doomed
+        assert response.status_code == 409 and "port lock waiver create" in response.text, doomed
 
 
 def test_a_controller_that_deletes_every_rule_of_the_group_leaves_them_all(enforce, path, alice):
@@ -186,7 +186,8 @@ def test_the_api_lists_the_path_in_any_mode_and_the_locks_that_hold_a_resource(p
     assert exempt == {path.router, path.interface, path.gateway}
     assert locks(router_id=path.router) == locks(network_id=path.network) == [path.server.id]
     assert locks(security_group_id=path.group, router_id=path.router) == [path.server.id]
-    assert locks(security_group_id=path.named) == locks(router_id=path.router, id=new_id()) == []
+    assert locks(security_group_id=path.named) == [path.server.id]
+    assert locks(router_id=path.router, id=new_id()) == []
 
 
 @pytest.mark.parametrize("freed_by", ["off", "audit", "tags", "an unlock", "the service role"])

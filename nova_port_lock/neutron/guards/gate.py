@@ -1,25 +1,31 @@
 """Decide once for each request, before any plugin has acted on it.
 
-This is the only place that applies the service bypass, the modes and the tag,
-and the only one that logs and raises a refusal.
+This is the only place that applies the service bypass, the modes, the tag and waivers, and the
+only one that logs and raises a refusal.
 """
 
 from __future__ import annotations
 
 import contextvars
-import json
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from neutron_lib import exceptions as neutron_exceptions
+from neutron_lib.context import Context
 from neutron_lib.db import api as db_api
 from oslo_log import log
+from oslo_utils import uuidutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import conf, exceptions, nova_api, rules, upstream
-from nova_port_lock.neutron.guards import wording
-from nova_port_lock.neutron.guards.refusals import Guard, InUse, Locked, OnPath, Refusal
+from nova_port_lock.neutron import conf, exceptions, log_lines, nova_api, rules, upstream
+from nova_port_lock.neutron.guards import passes, refusals, resources, wording
+from nova_port_lock.neutron.guards.declaration import Entrance, Guard
+from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection
+from nova_port_lock.neutron.guards.passes import Verdict
+from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.rules import Mode
+from nova_port_lock.neutron.waivers import store as waivers
 from nova_port_lock.patching import Call, Wrapper
 
 LOG = log.getLogger(__name__)
@@ -28,9 +34,10 @@ LOG = log.getLogger(__name__)
 Check = Callable[[Call, rules.Settings], None]
 
 _ERRORS = {
-    Locked: exceptions.PortLocked,
-    InUse: exceptions.PortInUseByServer,
-    OnPath: exceptions.PathLocked,
+    Protection.ADDRESS: exceptions.AddressLocked,
+    Protection.PORT: exceptions.PortLocked,
+    Protection.IN_USE: exceptions.PortInUseByServer,
+    Protection.PATH: exceptions.PathLocked,
 }
 
 # Set while an admitted call runs. What Neutron does on its behalf is not
@@ -38,17 +45,18 @@ _ERRORS = {
 _admitted = contextvars.ContextVar("admitted", default=False)
 
 
-def is_service(context: Any, settings: rules.Settings) -> bool:
+def is_service(context: Context, settings: rules.Settings) -> bool:
     # Not context.is_admin or is_service_role: elevating a context grants both.
     roles = [*(context.roles or ()), *(context.service_roles or ())]
     return rules.is_service(context.user_id, context.project_id, roles, settings)
 
 
 def guarded(check: Check, settings: conf.LiveSettings) -> Wrapper:
+    """Run the check before the outermost of the guarded calls."""
+
     def wrapper(call: Call) -> Any:
-        current = settings.current
-        if not _admitted.get() and not is_service(call["context"], current):
-            check(call, current)
+        if not _admitted.get():
+            check(call, settings.current)
         token = _admitted.set(True)
         try:
             return call.proceed()
@@ -58,77 +66,149 @@ def guarded(check: Check, settings: conf.LiveSettings) -> Wrapper:
     return wrapper
 
 
-def asking(action: str, guard: Guard | None, path_guard: Guard | None) -> Check:
-    """The check that asks a method's guards. The first one that finds something decides."""
-
-    def check(call: Call, settings: rules.Settings) -> None:
-        refusal = find(guard, call, settings)
-        if refusal is None and settings.path_mode is Mode.ENFORCE:
-            refusal = find(path_guard, call, settings)
-        elif refusal is None and settings.path_mode is Mode.AUDIT:
-            refusal = _find_for_audit(path_guard, call, settings)
-        if refusal:
-            judge(call["context"], action, refusal, settings)
-
-    return check
-
-
-def find(guard: Guard | None, call: Call, settings: rules.Settings) -> Refusal | None:
-    if guard is None:
-        return None
-    # A new transaction, so that all of the guard's reads are causal and of one moment.
-    # It takes no connection unless the guard reads.
-    with db_api.CONTEXT_READER.independent.using(call["context"]):
-        return guard(call, settings)
+def check(
+    entrance: Entrance, call: Call, settings: rules.Settings, denied_by_policy: bool = False
+) -> None:
+    context, guards = call["context"], entrance.guards
+    if upstream.serves_another_plugin(entrance.target):
+        # That plugin may have committed its own part, so it is too late to refuse.
+        return
+    request = Request(call, settings, context.user_id)
+    if is_service(context, settings):
+        server = upstream.request_header(api.SERVER_HEADER)
+        if not (entrance.judges_services and server and uuidutils.is_uuid_like(server)):
+            return
+        user = upstream.request_header(api.USER_HEADER) or context.user_id
+        request = Request(call, settings, user, server.lower())
+        guards.pop(Protection.IN_USE, None)
+    decide(request, entrance.action, guards, denied_by_policy)
 
 
-def _find_for_audit(guard: Guard | None, call: Call, settings: rules.Settings) -> Refusal | None:
-    try:
-        return find(guard, call, settings)
-    except (neutron_exceptions.NotFound, exceptions.PortLockUnavailable):
-        # An audit changes no answer. Neutron gives its own.
-        return None
-
-
-def judge(
-    context: Any,
+def decide(
+    request: Request,
     action: str,
-    refusal: Refusal,
-    settings: rules.Settings,
+    guards: Mapping[Protection, Guard],
     denied_by_policy: bool = False,
 ) -> None:
-    """Raise the refusal, unless its mode, the tag or the absence of its server lets it pass."""
-    exempt = refusal.tag is not None and refusal.tag.is_set
-    exists: bool | None = True
-    port: str | None
-    if isinstance(refusal, InUse):
-        port, server, mode = refusal.port.id, refusal.port.device_id, settings.mode
-        exists = None if exempt else nova_api.has_server(context, refusal.port)
-    else:
-        port, server = refusal.port, refusal.server
-        mode = settings.path_mode if isinstance(refusal, OnPath) else Mode.ENFORCE
-    if exists is False or (exempt and denied_by_policy):
+    """Ask the guards, log what passes, and raise if anything is in the way."""
+    decision = _Decision(request, action, denied_by_policy)
+    try:
+        refusal = decision.make(guards)
+    except Exception as error:
+        if decision.is_binding:
+            raise
+        # A stranger gets the 404 from Neutron itself.
+        if not isinstance(error, neutron_exceptions.NotFound):
+            LOG.exception("Could not check this request for port locks, so it passes as on stock.")
         return
+    if refusal:
+        raise refusal
 
-    error = _ERRORS[type(refusal)]
-    record = {
-        "action": action,
-        "port": port,
-        "server": server,
-        "server_checked": bool(exists),
-        "user": context.user_id,
-        "project": context.project_id,
-        "user_agent": upstream.user_agent(),
-        "request_id": context.request_id,
-        "denied_by_policy": denied_by_policy,
-        "type": error.__name__,
-        "resource_type": refusal.resource.type,
-        "resource": refusal.resource.id,
-    }
-    if exempt:
-        LOG.warning("%s %s", api.EXEMPTION_LINE, json.dumps(record))
-    elif mode is Mode.AUDIT:
-        LOG.warning("%s %s", api.AUDIT_LINE, json.dumps(record))
-    else:
-        LOG.info("%s %s", api.REFUSAL_LINE, json.dumps(record))
-        raise error(text=wording.explain(context, refusal, bool(exists), denied_by_policy))
+
+class _Decision:
+    def __init__(self, request: Request, action: str, denied_by_policy: bool) -> None:
+        self._request, self._action, self._denied_by_policy = request, action, denied_by_policy
+        self._verdicts: list[Verdict] = []
+        # Whether an error at this point has to fail the request.
+        self.is_binding = False
+
+    def make(self, guards: Mapping[Protection, Guard]) -> Exception | None:
+        request, refusal = self._request, None
+        active = [p for p in guards if passes.mode_of(p, request.settings) is not Mode.OFF]
+        # A new transaction, so that all of our reads are causal and of one moment.
+        # It takes no connection unless a guard reads.
+        with db_api.CONTEXT_READER.independent.using(request.context):
+            # Audits come last, as a failed one may leave the transaction unusable.
+            for protection in sorted(active, key=lambda each: not self._must_know(each)):
+                if self._blocked and passes.mode_of(protection, request.settings) is Mode.AUDIT:
+                    continue
+                self.is_binding = self._must_know(protection) or bool(self._blocked)
+                for finding in guards[protection](request):
+                    self._weigh(protection, finding)
+            if blocked := self._blocked:
+                self.is_binding = True
+                refusal = refusals.describe(request, self._action, blocked, self._denied_by_policy)
+            else:
+                self.is_binding = False
+        # Outside the transaction: this may ask Nova.
+        if refusal and (error := self._refuse(refusal)):
+            return error
+        self._log_passes()
+        return None
+
+    def _must_know(self, protection: Protection) -> bool:
+        """False where no answer may change because we can't tell: in an audit, and for Nova."""
+        request, context = self._request, upstream.callers_context(self._request.context)
+        if request.acts_for or passes.mode_of(protection, request.settings) is Mode.AUDIT:
+            return False
+        # The lock's project is not known yet. Only an admin changes what any project holds.
+        staged = not context.is_admin and not request.settings.enforces(context.project_id)
+        return protection is Protection.ADDRESS or not staged
+
+    @property
+    def _blocked(self) -> list[Verdict]:
+        blocked = (verdict for verdict in self._verdicts if verdict.blocker)
+        return sorted(blocked, key=lambda verdict: verdict.protection.value)
+
+    def _weigh(self, protection: Protection, finding: Finding) -> None:
+        request = self._request
+        find = functools.partial(request.once, waivers.live_for, request.user_id)
+        verdict = passes.weigh(protection, finding, request.settings, find, request.acts_for)
+        # Neutron checks no policy before some actions, and a stranger must learn nothing from us.
+        # It has loaded what is to be deleted, so there a pass needn't pay for a second look.
+        if verdict.blocker or (verdict.passes and finding.attributes):
+            resources.require_visible(request, finding)
+        self._verdicts.append(verdict)
+
+    def _has_server(self, protection: Protection, holder: Holder) -> bool | None:
+        """Whether the server of a port in use exists. None if Nova can't tell."""
+        if protection is not Protection.IN_USE:
+            return True
+        port = rules.Port(holder.port or "", holder.project_id, holder.server or "", "")
+        return nova_api.has_server(self._request.context, port)
+
+    def _refuse(self, refusal: refusals.Refusal) -> Exception | None:
+        exists = self._has_server(refusal.protection, refusal.holder)
+        if exists is False:
+            return None
+        self._log(api.REFUSAL_LINE, self._blocked[0], refusal.holder, exists)
+        text = wording.explain(refusal, bool(exists), self._denied_by_policy)
+        return refusal.finding.stock_error or _ERRORS[refusal.protection](refusal.body(), text=text)
+
+    def _log_passes(self) -> None:
+        """One line for the audit, one for the tag, and one for each waiver."""
+        logged = set()
+        for verdict in sorted(self._verdicts, key=lambda each: each.protection.value):
+            for way in verdict.passes:
+                audit = way.line == api.AUDIT_LINE
+                if (way.line, way.waiver) in logged or (self._denied_by_policy and not audit):
+                    continue
+                exists: bool | None = verdict.protection is not Protection.IN_USE or None
+                if audit and (exists := self._has_server(verdict.protection, way.holder)) is False:
+                    continue
+                logged.add((way.line, way.waiver))
+                waiver = {"waiver": way.waiver} if way.waiver else {}
+                self._log(way.line, verdict, way.holder, exists, **waiver)
+
+    def _log(
+        self, line: str, verdict: Verdict, holder: Holder, exists: bool | None, **more: object
+    ) -> None:
+        finding = verdict.finding
+        if holder.address_lock:
+            more["address_lock"] = holder.address_lock
+        log_lines.write(
+            line,
+            self._request.context,
+            user=self._request.user_id,
+            type=_ERRORS[verdict.protection].__name__,
+            action=self._action,
+            resource_type=finding.resource.type,
+            resource=finding.resource.id,
+            attributes=sorted(finding.attributes),
+            port=holder.port,
+            server=holder.server,
+            server_checked=bool(exists),
+            holder_project=holder.project_id,
+            denied_by_policy=self._denied_by_policy,
+            **more,
+        )

@@ -1,72 +1,142 @@
-"""What a guard can find in a request's way. The gate decides what comes of it."""
+"""A refusal as data: what is in the way, and the ways out that would work for this caller."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
-from typing import NamedTuple, Optional, Union
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from nova_port_lock.neutron import rules
-from nova_port_lock.patching import Call
+from nova_port_lock import api
+from nova_port_lock.neutron import authority, policies, subjects, upstream
+from nova_port_lock.neutron.address_locks import policies as address_policies
+from nova_port_lock.neutron.guards import passes
+from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection, Resource, Scope
+from nova_port_lock.neutron.guards.passes import Verdict
+from nova_port_lock.neutron.guards.request import Request
+from nova_port_lock.neutron.waivers import policies as waiver_policies
+from nova_port_lock.neutron.waivers.waiver import Waiver
 
+# Each has a `type`, and what that kind of step needs.
+WayOut = dict[str, Any]
 
-class Resource(NamedTuple):
-    # As Neutron names it in a request's body, such as security_group.
-    type: str
-    # None for one that is yet to be created.
-    id: str | None
-
-
-class Tag(NamedTuple):
-    """Where the tag lock-exempt would let the request through, and whether it is there."""
-
-    on: Resource
-    is_set: bool
-
-
-@dataclasses.dataclass(frozen=True)
-class Locked:
-    """A locked port is in the way."""
-
-    resource: Resource
-    # None for a port that the request would make a locked one.
-    port: str | None
-    server: str
-    # Completes "Port P belongs to locked server S, so ...".
-    consequence: str = ""
-    # Whether the caller would have to detach the port after the unlock.
-    needs_detach: bool = False
-    tag: Tag | None = None
+_HOLDER_NAMES = {Protection.ADDRESS: "address_lock", Protection.IN_USE: "in_use"}
+_ASK_ADMIN: list[WayOut] = [{"type": "ask_admin"}]
+_ASK_PROJECT: list[WayOut] = [{"type": "ask_project"}]
 
 
 @dataclasses.dataclass(frozen=True)
-class InUse:
-    """The port names a server. Nova has yet to be asked whether that exists."""
+class Refusal:
+    protection: Protection
+    finding: Finding
+    action: str
+    holder: Holder
+    # Whether the caller may read the holder.
+    readable: bool
+    # How many servers' locks are in the way, up to MAX_COUNTED.
+    locks: int
+    ways_out: Sequence[WayOut]
 
-    resource: Resource
-    port: rules.Port
-    tag: Tag
+    def body(self) -> dict[str, Any]:
+        """NeutronError.port_lock, cut down to what the caller may read."""
+        of_holder = {
+            "server": self.holder.server,
+            "address_lock": self.holder.address_lock,
+            "locked_by": self.holder.locked_by,
+            "reason": self.holder.reason,
+            "locks": min(self.locks, 101),
+        }
+        # The sentence names a locked port to anyone who was refused it, but not one on a path.
+        names_port = self.readable or self.protection is not Protection.PATH
+        return {
+            "holder": _HOLDER_NAMES.get(self.protection, "lock"),
+            **(of_holder if self.readable else dict.fromkeys(of_holder)),
+            "port": self.holder.port if names_port else None,
+            "resource_type": self.finding.resource.type,
+            "resource": self.finding.resource.id,
+            "action": self.action,
+            "attributes": sorted(self.finding.attributes),
+            "ways_out": self.ways_out,
+        }
 
 
-@dataclasses.dataclass(frozen=True)
-class OnPath:
-    """The resource is on the path of a locked port."""
-
-    resource: Resource
-    port: str
-    server: str
-    # Completes "Router R is on the path of locked server S, so ...".
-    consequence: str
-    tag: Tag
-    # How many locks hold it. That reads all of their ports, so only a refusal asks.
-    count_locks: Callable[[], int]
+def _any_left(blocked: Sequence[Verdict], scope: Scope) -> Holder | None:
+    """A holder that would still be in the way if this scope passed too."""
+    left = (verdict.finding.holders.first([*verdict.passed, scope]) for verdict in blocked)
+    return next(filter(None, left), None)
 
 
-Refusal = Union[Locked, InUse, OnPath]
-Guard = Callable[[Call, rules.Settings], Optional[Refusal]]
+def _subjects(finding: Finding, holder: Holder) -> Iterator[Resource]:
+    """What a waiver could name, narrowest first."""
+    for resource in (finding.port, finding.resource, holder.parent):
+        if resource and resource.id and resource.type in api.WAIVER_TYPES:
+            yield resource
+    yield Resource("server", holder.server)
+    yield Resource("project", holder.project_id)
 
 
-def if_locked(resource: Resource, port: rules.Port | None, consequence: str) -> Locked | None:
-    if port and port.locked_server:
-        return Locked(resource, port.id, port.locked_server, consequence)
-    return None
+def _waiver(
+    request: Request, blocked: Sequence[Verdict], holder: Holder, as_admin: bool
+) -> Iterator[WayOut]:
+    """The narrowest one that the caller could create, and that would pass every holder."""
+    caller = upstream.callers_context(request.context)
+    allow = frozenset(name for verdict in blocked for name in verdict.finding.allow)
+    for kind, id_ in _subjects(blocked[0].finding, holder):
+        found = subjects.find(request.context, kind, id_)
+        if found is None or not (
+            request.acts_for or authority.may(caller, waiver_policies.CREATE, found.project_id)
+        ):
+            continue
+        waiver = Waiver("", kind, found.id, found.project_id, allow, authority.NAMES[as_admin])
+        scopes = [passes.scope_of_waiver(waiver, verdict.finding) for verdict in blocked]
+        if all(s and not _any_left([verdict], s) for verdict, s in zip(blocked, scopes)):
+            names = {"resource_type": kind, "resource_id": found.id, "allow": sorted(allow)}
+            yield {"type": "waiver", **names}
+            return
+
+
+def _past_locks(
+    request: Request, blocked: Sequence[Verdict], holder: Holder, locks: int, as_admin: bool
+) -> Iterator[WayOut]:
+    if locks == 1:
+        # Once unlocked, the port may still be protected as one in use.
+        in_use = any(verdict.protection is Protection.IN_USE for verdict in blocked)
+        detach = holder.port if in_use or blocked[0].finding.needs_detach else None
+        yield {"type": "unlock", "server": holder.server, "detach": detach}
+    yield from _waiver(request, blocked, holder, as_admin)
+
+
+def describe(
+    request: Request, action: str, blocked: Sequence[Verdict], denied_by_policy: bool
+) -> Refusal:
+    """`blocked` are the verdicts that have a blocker, in the order of their protections."""
+    caller, protection = upstream.callers_context(request.context), blocked[0].protection
+    # A service that acts for a server hands the answer to a user, of whom we know nothing.
+    as_admin = not request.acts_for and authority.is_admin(caller)
+    if protection is Protection.ADDRESS:
+        blocked = [verdict for verdict in blocked if verdict.protection is protection]
+    # An admin's lock comes first: it decides what an owner can do.
+    holder = _any_left(blocked, Scope(owners_only=True)) or blocked[0].blocker
+    assert holder
+    rule = address_policies.GET if holder.address_lock else policies.GET
+    readable = authority.may(caller, rule, holder.project_id)
+    locks = len({id_ for each in blocked for id_ in each.finding.holders.servers(each.passed)})
+
+    ways_out: list[WayOut]
+    if protection is Protection.IN_USE:
+        server = holder.server if readable else None
+        ways_out = [
+            {"type": "detach", "server": server, "port": holder.port},
+            {"type": "tag", "resource_type": "port", "resource_id": holder.port},
+        ]
+    elif not readable:
+        ways_out = _ASK_PROJECT
+    elif holder.by_admin and not as_admin:
+        ways_out = _ASK_ADMIN
+    elif holder.address_lock:
+        ways_out = [{"type": "delete_address_lock", "address_lock": holder.address_lock}]
+    else:
+        ways = _past_locks(request, blocked, holder, locks, as_admin)
+        # No waiver allows what policy denies.
+        ways_out = [way for way in ways if not (denied_by_policy and way["type"] == "waiver")]
+    finding = blocked[0].finding
+    return Refusal(protection, finding, action, holder, readable, locks, ways_out or _ASK_ADMIN)

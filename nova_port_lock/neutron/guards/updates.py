@@ -1,30 +1,44 @@
-"""The rule that most held resources share: no attribute changes, except the harmless ones."""
+"""The rules that most held resources share: no delete, and no change but the harmless ones."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from nova_port_lock.neutron import changes, messages
-from nova_port_lock.neutron.guards import path, prefetch
-from nova_port_lock.neutron.guards.refusals import OnPath, Resource
+from nova_port_lock.neutron.guards import automatic_addresses
+from nova_port_lock.neutron.guards.declaration import Getter
+from nova_port_lock.neutron.guards.findings import Finding, Resource
+from nova_port_lock.neutron.guards.holders import LinkedHolders
+from nova_port_lock.neutron.guards.links import Link
+from nova_port_lock.neutron.guards.request import Request
+
+
+def if_held(
+    request: Request,
+    resource: Resource,
+    links: tuple[Link, ...],
+    attributes: Collection[str] = (),
+    consequence: str = "it can't be deleted",
+) -> Iterator[Finding]:
+    """With no `attributes`, the request is a delete."""
+    if holders := LinkedHolders(request.context, links, resource.id):
+        yield Finding(resource, holders, frozenset(attributes), consequence)
 
 
 def if_held_and_changed(
-    context: Any,
+    request: Request,
     resource: Resource,
-    links: tuple[path.Link, ...],
-    request: Mapping[str, Any],
+    links: tuple[Link, ...],
+    update: Mapping[str, Any],
     harmless: Collection[str],
-    read: Callable[[Any, str | None], Mapping[str, Any]],
-) -> OnPath | None:
-    """`read` is the plugin's getter. An attribute that we have never heard of counts as harmful."""
-    request = {name: value for name, value in request.items() if name not in harmless}
-    held = path.if_held(context, resource, links, "") if request else None
-    if held is None:
-        return None
-    changed = changes.harmful_changes(request, prefetch.kept_or_read(context, resource, read))
-    return (
-        dataclasses.replace(held, consequence=messages.cannot_change(changed)) if changed else None
-    )
+    getter: Getter,
+) -> Iterator[Finding]:
+    """An attribute that we have never heard of counts as harmful."""
+    update = {name: value for name, value in update.items() if name not in harmless}
+    # In this order, so that only a write to a held resource costs a second load.
+    if update and (holders := LinkedHolders(request.context, links, resource.id)):
+        current = request.once(getter, resource.id)
+        update = automatic_addresses.completed(request, update, current)
+        if changed := changes.harmful_changes(update, current):
+            yield Finding(resource, holders, changed, messages.cannot_change(changed))

@@ -1,43 +1,83 @@
-"""Put a refusal into words that fit the caller: what they may read, and what they can do."""
+"""Put a refusal into words."""
 
 from __future__ import annotations
 
-from typing import Any
+import shlex
 
-from nova_port_lock import api
-from nova_port_lock.neutron import lookup, messages, policies, upstream
-from nova_port_lock.neutron.guards.refusals import InUse, Locked, Refusal
+from nova_port_lock.api import Lock
+from nova_port_lock.neutron import messages
+from nova_port_lock.neutron.guards.findings import MAX_COUNTED, Protection
+from nova_port_lock.neutron.guards.refusals import Refusal, WayOut
+from nova_port_lock.text import printable
 
 
-def explain(context: Any, refusal: Refusal, server_checked: bool, denied_by_policy: bool) -> str:
-    caller = upstream.callers_context(context)
-    if isinstance(refusal, InUse):
-        port = refusal.port
-        server = port.device_id if _may(caller, policies.GET, port.project_id) else None
+def _subject(resource_type: str, resource_id: str | None) -> str:
+    noun = resource_type.replace("_", " ").capitalize()
+    return f"{noun.replace('Floatingip', 'Floating IP').replace('Qos', 'QoS')} {resource_id}"
+
+
+def _reason(refusal: Refusal) -> str:
+    reason = refusal.holder.reason
+    return f" (reason: {printable(reason)})" if reason and refusal.readable else ""
+
+
+def _servers(refusal: Refusal) -> str:
+    if not refusal.readable:
+        return "a locked server"
+    more = f" and {refusal.locks - 1} more" if refusal.locks > 1 else ""
+    if refusal.locks >= MAX_COUNTED:
+        more = f" and more than {MAX_COUNTED - 2} others"
+    return f"locked server {refusal.holder.server}{_reason(refusal)}{more}"
+
+
+def _cause(refusal: Refusal) -> str:
+    finding, holder = refusal.finding, refusal.holder
+    so = f", so {finding.consequence}." if finding.consequence else "."
+    if refusal.protection is Protection.ADDRESS:
+        # Another project's resource may be what keeps a network's owner from deleting it.
+        what = holder.parent if refusal.readable and holder.parent else finding.resource
+        verb = "has" if what == holder.parent else "carries an address with"
+        return f"{_subject(*what)} {verb} an address lock{_reason(refusal)}{so}"
+    if refusal.protection is Protection.PATH:
+        what = finding.port or finding.resource
+        return f"{_subject(*what)} is on the path of {_servers(refusal)}{so}"
+    if finding.resource.type == "server":
+        return f"Server {finding.resource.id} is locked{_reason(refusal)}, and so is its network."
+    subject = f"Port {holder.port} belongs" if holder.port else "The port would belong"
+    return f"{subject} to {_servers(refusal)}{so}"
+
+
+def _waiver_command(way: WayOut) -> str:
+    flag = way["resource_type"].replace("floatingip", "floating-ip").replace("_", "-")
+    words = ["openstack", "port", "lock", "waiver", "create", f"--{flag}", way["resource_id"]]
+    words += [word for name in way["allow"] for word in ("--allow", name)]
+    return shlex.join([*words, "--reason", "Planned change"])
+
+
+def _way_out(refusal: Refusal, way: WayOut) -> str:
+    if way["type"] == "unlock":
+        return messages.unlock(Lock(way["server"], ""), False, way["detach"])
+    if way["type"] == "waiver":
+        start = "Or allow" if len(refusal.ways_out) > 1 else "Allow"
+        return f"{start} just this change, for 15 minutes: {_waiver_command(way)}"
+    if way["type"] == "delete_address_lock":
+        return f"Delete that lock first: openstack address lock delete {way['address_lock']}"
+    if refusal.protection is Protection.ADDRESS:
+        if way["type"] == "ask_admin":
+            return "An admin set it, so ask an admin to delete it."
+        return "Ask the address's project to delete that lock first."
+    if way["type"] == "ask_project":
+        return "Ask the port's project to unlock the server first."
+    if refusal.holder.by_admin:
+        return "An admin locked it, so ask an admin to unlock it."
+    return "Several locks hold it, so ask an admin for a waiver."
+
+
+def explain(refusal: Refusal, server_checked: bool, denied_by_policy: bool) -> str:
+    if refusal.protection is Protection.IN_USE:
+        detach = refusal.ways_out[0]
         return messages.sentences(
-            messages.in_use(port.id, server, server_checked),
-            messages.tag_if_undetachable(port.id, then_disown=denied_by_policy),
+            messages.in_use(detach["port"], detach["server"], server_checked),
+            messages.tag_if_undetachable(detach["port"], then_disown=denied_by_policy),
         )
-
-    lock = lookup.lock(context, refusal.server)
-    if lock and not _may(caller, policies.GET, lock.project_id):
-        lock = None
-    if isinstance(refusal, Locked):
-        cause = messages.belongs(refusal.port, lock, refusal.consequence)
-        detach = refusal.port if refusal.needs_detach else None
-    else:
-        others = refusal.count_locks() - 1 if lock else 0
-        cause = messages.on_path(*refusal.resource, lock, others, refusal.consequence)
-        detach = None
-
-    parts = [cause, messages.unlock(lock, caller.is_admin, detach)]
-    if refusal.tag:
-        parts.append(messages.tag(*refusal.tag.on))
-    if lock and _may(caller, policies.DELETE, lock.project_id):
-        parts.append(messages.break_glass(lock))
-    return messages.sentences(*parts)
-
-
-def _may(caller: Any, rule: str, project_id: str) -> bool:
-    target = {"project_id": project_id, "tenant_id": project_id}
-    return bool(upstream.check_policy(caller, rule, target, pluralized=api.COLLECTION))
+    return messages.sentences(_cause(refusal), *(_way_out(refusal, w) for w in refusal.ways_out))

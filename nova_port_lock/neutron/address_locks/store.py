@@ -1,0 +1,41 @@
+"""Read and write the table of address locks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import sqlalchemy as sa
+from neutron_lib.context import Context
+from neutron_lib.db import api as db_api
+from oslo_db import exception as db_exception
+
+from nova_port_lock.neutron import database, exceptions
+from nova_port_lock.neutron.address_locks.model import table
+
+_BY_ID = sa.select(table).where(table.c.id == sa.bindparam("id"))
+
+
+def get(context: Context, lock_id: str) -> Any:
+    return database.first(context, _BY_ID, id=lock_id)
+
+
+@db_api.retry_if_session_inactive()
+def add(context: Context, row: Mapping[str, Any], resource_type: str, resource_id: str) -> None:
+    named = {"type": resource_type, "id": resource_id}
+    try:
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            database.connection(session).execute(sa.insert(table), row)
+    except db_exception.DBDuplicateEntry:
+        raise exceptions.AddressLockExists(locked_by=row["locked_by"], **named) from None
+    except db_exception.DBReferenceError:
+        # A delete has won the race.
+        raise exceptions.PortLockResourceNotFound(**named) from None
+
+
+@db_api.retry_if_session_inactive()
+@db_api.CONTEXT_WRITER
+def delete(context: Context, lock_id: str) -> None:
+    statement = sa.delete(table).where(table.c.id == database.comparable(lock_id))
+    if not database.connection(context.session).execute(statement).rowcount:
+        raise exceptions.AddressLockNotFound(id=lock_id)

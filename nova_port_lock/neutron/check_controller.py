@@ -1,0 +1,76 @@
+"""/v2.0/port-locks/check: may this user change a locked server's network through Nova? Internal.
+
+Nova makes such a change as a service, which no guard would stop. So it asks first, with the
+user's token, and the gate answers as it would if the user had come here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pecan
+from oslo_utils import uuidutils
+
+from nova_port_lock import api
+from nova_port_lock.neutron import conf, exceptions, lookup, policies, records, upstream
+from nova_port_lock.neutron.guards import gate, resources
+from nova_port_lock.neutron.guards.findings import (
+    Finding,
+    Holder,
+    KnownHolders,
+    Protection,
+    Resource,
+)
+from nova_port_lock.neutron.guards.request import Request
+from nova_port_lock.patching import Call
+
+
+def _question() -> tuple[api.Lock, frozenset[str]]:
+    """The lock is as Nova knows it: ours may be missing, as before the first sync."""
+    try:
+        body = pecan.request.json
+        lock, attributes = api.Lock.from_body(body[api.RESOURCE]), frozenset(body["attributes"])
+    except (ValueError, KeyError, TypeError):
+        fields = ", ".join(api.Lock._fields)
+        raise exceptions.InvalidPortLock(
+            cause=f"the body must have {api.RESOURCE}, with {fields}, and attributes"
+        ) from None
+    records.identifier(lock._asdict(), "project_id")
+    if not uuidutils.is_uuid_like(records.identifier(lock._asdict(), "device_id")):
+        raise records.InvalidField("device_id", "it must be a server's UUID")
+    if lock.locked_by is not None:
+        records.choice(lock._asdict(), "locked_by", api.LOCKED_BY)
+    if not isinstance(lock.reason, (str, type(None))):
+        raise records.InvalidField("reason", "it must be a text or null")
+    if not attributes or not attributes <= resources.changeable("server"):
+        raise records.InvalidField("attributes", "it must list the attributes that would change")
+    return lock, attributes
+
+
+def _on_every_port(request: Request) -> Iterator[Finding]:
+    lock: api.Lock = request["lock"]
+    reason = lock.reason and lock.reason[: api.MAX_REASON]
+    server = Holder(lock.project_id, lock.device_id.lower(), lock.locked_by, reason)
+    ports = lookup.ports_of_server(request.context, lock.device_id)
+    own = [port.id for port in ports if port.project_id == lock.project_id]
+    holders = [server._replace(port=id_, parent=Resource("port", id_)) for id_ in own] or [server]
+    yield Finding(Resource("server", server.server), KnownHolders(*holders), request["attributes"])
+
+
+class CheckController:
+    def __init__(self, settings: conf.LiveSettings) -> None:
+        self._settings = settings
+
+    @upstream.expose()
+    def index(self, **query: Any) -> Any:
+        if pecan.request.method != "POST":
+            raise exceptions.PortLockNotFound(id="check")
+        lock, attributes = _question()
+        context = upstream.callers_context(None)
+        target = {"project_id": lock.project_id, "tenant_id": lock.project_id}
+        upstream.enforce_policy(context, policies.GET, target, pluralized=api.COLLECTION)
+        call = Call({"context": context, "lock": lock, "attributes": attributes}, lambda: None)
+        request = Request(call, self._settings.current, context.user_id)
+        gate.decide(request, "update", {Protection.PORT: _on_every_port})
+        return pecan.Response(status=204)

@@ -1,0 +1,89 @@
+"""A locked port can't become a trunk, its trunk can't be changed, and no VIP becomes a subport."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from neutron_lib.context import Context
+from neutron_lib.plugins import directory
+
+from nova_port_lock.neutron import lookup, model, upstream
+from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.guards.findings import Finding, Resource
+from nova_port_lock.neutron.guards.links import PORT
+from nova_port_lock.neutron.guards.request import Request
+from nova_port_lock.neutron.guards.resources import locked_ports, vips
+
+_trunks = model.trunks.alias("own_trunk")
+_OWN = locked_ports.LOCKED_PORT.to("trunk", _trunks.c.id, _trunks.c.port_id == PORT.c.id)
+
+
+def _get(context: Context, trunk_id: str) -> Mapping[str, Any]:
+    return directory.get_plugin("trunk").get_trunk(context, trunk_id)  # type: ignore[no-any-return]
+
+
+def _create(request: Request) -> Iterator[Finding]:
+    trunk, port = Resource("trunk", None), request["trunk"]["trunk"]["port_id"]
+    return locked_ports.if_locked(
+        request,
+        trunk,
+        locked_ports.row(request, port),
+        ["trunk_details"],
+        "it can't be made a trunk",
+        named=True,
+    )
+
+
+def _change(request: Request, *attributes: str) -> Iterator[Finding]:
+    trunk = Resource("trunk", request["trunk_id"])
+    parent = lookup.parent_of_trunk(request.context, request["trunk_id"])
+    return locked_ports.if_locked(request, trunk, parent, attributes, "its trunk can't be changed")
+
+
+def _update(request: Request) -> Iterator[Finding]:
+    if request["trunk"]["trunk"].get("admin_state_up") is False:
+        for finding in _change(request, "admin_state_up"):
+            if request.once(_get, request["trunk_id"])["admin_state_up"]:
+                yield finding
+
+
+def _take_vips(request: Request, trunk_id: str | None, body: Any) -> Iterator[Finding]:
+    # Neutron has yet to validate the body of an action.
+    subports = body.get("sub_ports") if isinstance(body, dict) else None
+    entries = subports if isinstance(subports, list) else []
+    ids = [entry.get("port_id") for entry in entries if isinstance(entry, dict)]
+    return vips.if_taken_over(
+        request, Resource("trunk", trunk_id), ids, "it can't be made a subport"
+    )
+
+
+_SUBPORTS = "setting the subports' owners and bindings"
+
+TRUNKS = Protected(
+    "trunk",
+    _get,
+    depended_on=(_OWN,),
+    other_attributes=("sub_ports",),
+    entrances=(
+        Entrance(
+            upstream.CREATE_TRUNK,
+            port=_create,
+            path=lambda request: _take_vips(request, None, request["trunk"]["trunk"]),
+            admits=_SUBPORTS,
+        ),
+        Entrance(upstream.UPDATE_TRUNK, port=_update),
+        Entrance(upstream.DELETE_TRUNK, port=_change, admits=_SUBPORTS),
+        Entrance(
+            upstream.ADD_SUBPORTS,
+            port=lambda request: _change(request, "sub_ports"),
+            path=lambda request: _take_vips(request, request["trunk_id"], request["subports"]),
+            admits=_SUBPORTS,
+        ),
+        Entrance(
+            upstream.REMOVE_SUBPORTS,
+            port=lambda request: _change(request, "sub_ports"),
+            admits=_SUBPORTS,
+        ),
+    ),
+)

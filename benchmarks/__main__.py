@@ -4,10 +4,22 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from benchmarks import api_calls, backfill, deletion, hosts, path
+from benchmarks import api_calls, backfill, deletion, hosts, path, proportion, waivers
 from benchmarks.measure import Result
 from sandbox import cloud
 from sandbox.console import clean_exit, say
+
+_PARTS = [
+    "delete",
+    "lock",
+    "ports",
+    "hosts",
+    "waivers",
+    "proportion",
+    "path",
+    "backfill",
+    "tenfold",
+]
 
 
 def _results(args: argparse.Namespace) -> Iterator[Result]:
@@ -22,9 +34,13 @@ def _results(args: argparse.Namespace) -> Iterator[Result]:
                 yield from api_calls.ports(running, args.rounds)
             if args.only in (None, "hosts"):
                 yield from hosts.silent_hosts(running)
+            # Nova takes no part in the rest, and its idle processes would only add noise.
+            running.stop(*running.names("nova"))
+            if args.only in (None, "waivers"):
+                yield from waivers.waived_writes(running, args.rounds // 2)
+            if args.only in (None, "proportion"):
+                yield from proportion.in_a_crowd(running, args.rounds // 8 + 1)
             if args.only in (None, "path"):
-                # Nova takes no part, and its idle processes would only add noise.
-                running.stop(*running.names("nova"))
                 yield from path.guarded_writes(running, args.rounds // 2)
     if args.only in (None, "backfill"):
         say(f"Seeding a cloud of {args.servers:,} servers")
@@ -36,9 +52,7 @@ def _results(args: argparse.Namespace) -> Iterator[Result]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m sandbox bench", description=__doc__)
-    parser.add_argument(
-        "--only", choices=["delete", "lock", "ports", "hosts", "path", "backfill", "tenfold"]
-    )
+    parser.add_argument("--only", choices=_PARTS)
     parser.add_argument("--rounds", type=int, default=40, help="timed requests in each process")
     parser.add_argument("--servers", type=int, default=100_000, help="size of the first backfill")
     args = parser.parse_args()

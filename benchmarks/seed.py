@@ -147,3 +147,34 @@ def lock_ports_on(
         # A real table has grown slowly enough for its statistics to follow.
         "ANALYZE TABLE ports, ipallocations, securitygroupportbindings, port_locks",
     )
+
+
+def add_waivers(cloud: Cloud, ended: int, live: int, project: str, resources: list[str]) -> None:
+    """A colleague's, all in one project and on these few resources."""
+    resource = "ELT(1 + seq MOD {}, {})".format(len(resources), ", ".join(map(repr, resources)))
+    ends = f"UTC_TIMESTAMP() + INTERVAL IF(seq > {ended}, 86400, -60 * CAST(seq AS SIGNED)) SECOND"
+    _run(
+        cloud,
+        "neutron",
+        "INSERT INTO port_lock_waivers (id, project_id, resource_type, resource_id, user_id,"
+        " reason, granted_by, created_by, created_at, expires_at, revoked)"
+        f" SELECT {_uuid('seq')}, '{project}', 'network', {resource}, 'colleague', 'benchmark',"
+        f" 'owner', 'colleague', UTC_TIMESTAMP(), {ends}, 0 FROM seq_1_to_{ended + live}",
+        "ANALYZE TABLE port_lock_waivers",
+    )
+
+
+def add_rules(cloud: Cloud, count: int, project: str, group: str, address_group: str) -> None:
+    """That many rules, each of which names the address group."""
+    rows, attribute = f"FROM seq_1_to_{count}", f"seq + {99 * _FIRST_ATTRIBUTE_ID}"
+    _run(
+        cloud,
+        "neutron",
+        "INSERT INTO standardattributes (id, resource_type, created_at, updated_at)"
+        f" SELECT {attribute}, 'securitygrouprules', NOW(), NOW() {rows}",
+        "INSERT INTO securitygrouprules (id, standard_attr_id, project_id, security_group_id,"
+        " remote_address_group_id, direction, ethertype, protocol, port_range_min, port_range_max)"
+        f" SELECT {_uuid('seq')}, {attribute}, '{project}', '{group}', '{address_group}',"
+        f" 'ingress', 'IPv4', 'tcp', seq, seq {rows}",
+        "ANALYZE TABLE securitygrouprules",
+    )

@@ -5,7 +5,7 @@ import pytest
 from sandbox import cloud as sandbox
 from tests.functional.support.commands import Commands
 from tests.functional.support.neutron import NeutronControl
-from tests.functional.support.user import User
+from tests.functional.support.user import User, new_id, ok
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +30,12 @@ def configured(request, cloud):
 def alice(cloud):
     """A member, who owns the servers."""
     return User(cloud, "alice")
+
+
+@pytest.fixture(scope="session")
+def carol(cloud):
+    """Alice's colleague."""
+    return User(cloud, "carol")
 
 
 @pytest.fixture(scope="session")
@@ -82,6 +88,30 @@ def server(_spare, alice, admin):
 def locked(server, alice):
     alice.lock(server, "payroll run")
     return server
+
+
+@pytest.fixture
+def lock_port(alice, service):
+    """Make a port a locked server's, with no boot. The project is alice's by default."""
+    servers = []
+
+    def lock(port, **fields):
+        servers.append(new_id())
+        ok(service.update_port(port, device_id=servers[-1], device_owner="compute:nova"))
+        service.create("port_lock", device_id=servers[-1], **{"project_id": alice.project} | fields)
+        return servers[-1]
+
+    yield lock
+    for server in servers:
+        service.neutron.delete(f"/port-locks/{server}")
+
+
+@pytest.fixture
+def no_waivers_left(cloud):
+    """For tests whose waivers are wide enough to let another test's requests pass."""
+    yield
+    with cloud.database("neutron").begin() as connection:
+        connection.exec_driver_sql("DELETE FROM port_lock_waivers")
 
 
 @pytest.fixture

@@ -49,6 +49,7 @@ def test_locks_are_written_listed_and_deleted_only_at_their_revision(service, cr
 def test_one_bad_lock_is_a_400_and_writes_none(service, crowd):
     bad = [lock(device_id="x"), lock(device_id=[]), lock(project_id=None), lock(project_id="")]
     bad += [lock(reason="x" * 256), lock(reason="\ud800"), lock(reason=5), lock(locked_by="me")]
+    bad += [lock(project_id="a\0b"), lock(device_id="0" * 10**6)]
     bad += [lock(colour="red"), {"device_id": new_id()}, "text"]
     batches = [[lock(), each] for each in bad] + [[], None, [lock()] * (api.MAX_BATCH + 1)]
 
@@ -57,6 +58,15 @@ def test_one_bad_lock_is_a_400_and_writes_none(service, crowd):
     assert service.neutron.post(f"{api.BULK_PATH}/create", data="{").status_code == 400
     assert service.neutron.get(f"{api.BULK_PATH}/delete").status_code == 404
     assert crowd.rows() == {}
+
+
+def test_an_oversized_id_is_a_400_before_any_query(service, neutron):
+    with neutron.journal() as served:
+        for size in (256, 5 * 2**20):
+            answer = post(service, "delete", [{"id": "x" * size, "revision": "r"}])
+            assert answer.status_code == 400 and len(answer.text) < 300
+
+    assert [each["sql"] for each in served if "bulk" in each["path"]] == [[], []]
 
 
 def test_no_person_may_use_them(anyone, locked):

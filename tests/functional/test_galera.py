@@ -1,15 +1,18 @@
 """Two Galera nodes with their default settings, while node B lags."""
 
 import contextlib
+import time
 from concurrent import futures
 
 import pytest
 import sqlalchemy as sa
 
+from nova_port_lock import api
 from sandbox import galera
 from tests.functional.support.commands import watching
 from tests.functional.support.user import ok, refusal
 from tests.functional.support.waiting import eventually
+from tests.functional.support.waivers import end, lock_address, try_address_lock, waive
 
 pytestmark = pytest.mark.galera
 
@@ -140,3 +143,64 @@ def test_a_node_that_cannot_catch_up_gives_a_clear_failure(server, alice, admin,
     assert delete.json()["NeutronError"]["type"] == "PortLockUnavailable"
     assert "did not catch up" in report["errors"][0]
     assert alice.port(server.port)["locked"]
+
+
+def test_a_waiver_counts_at_once_on_the_other_node_and_is_dead_there_once_revoked(
+    locked, alice, cloud
+):
+    alice_b = at_b(alice)
+    with lag(cloud) as start:
+        waiver = waive(alice, "port", locked.port)
+        fresh = start(alice_b.update_port, locked.port, admin_state_up=False)
+    ok(fresh.result())
+
+    with lag(cloud) as start:
+        ok(end(alice, waiver))
+        revoked = start(alice_b.update_port, locked.port, admin_state_up=True)
+        listed = start(alice_b.neutron.get, f"{api.WAIVER_PATH}?id={waiver['id']}")
+
+    refusal(revoked.result())
+    assert ok(listed.result())[api.WAIVERS] == []
+    alice.unlock(locked)
+    ok(alice.update_port(locked.port, admin_state_up=True))
+
+
+def test_a_fresh_address_lock_holds_on_the_other_node(alice, cloud):
+    alice_b = at_b(alice)
+    floating = alice.create("floatingip", floating_network_id=alice.public)["id"]
+    eventually(lambda: alice_b.neutron.get(f"/floatingips/{floating}").ok)
+    with lag(cloud) as start:
+        lock_address(alice, "floatingip", floating)
+        delete = start(alice_b.neutron.delete, f"/floatingips/{floating}")
+
+    refusal(delete.result(), api.ADDRESS_LOCKED)
+
+
+def test_an_address_lock_and_a_delete_that_race_on_two_nodes_leave_no_lock_on_nothing(alice, cloud):
+    alice_b = at_b(alice)
+    with futures.ThreadPoolExecutor(2) as pool:
+        for delay in range(0, 200, 20):
+            port = alice.new_port()
+            eventually(lambda port=port: alice_b.neutron.get(f"/ports/{port}").ok)
+            delete = pool.submit(alice_b.delete_port, port)
+            time.sleep(delay / 1000)
+            lock = try_address_lock(alice, "port", port)
+
+            assert lock.status_code in (201, 404) and delete.result().status_code in (204, 409)
+            for user in (alice, alice_b):
+                locks = ok(user.neutron.get(f"{api.ADDRESS_LOCK_PATH}?resource_id={port}"))
+                assert len(locks[api.ADDRESS_LOCKS]) == (not delete.result().ok)
+
+
+def test_with_the_setting_for_proxysql_the_read_itself_waits(server, alice, admin, cloud, neutron):
+    url = cloud.site.database_url("neutron", galera.NODE_B)
+    waiting = {"database": {"connection": f"{url}&init_command=SET+wsrep_sync_wait%3D1"}}
+    with cloud.extra_api("waiting", "neutron", waiting) as there:
+        admin_b = admin.through(neutron_url=there)
+        with neutron.journal("waiting") as served:
+            with lag(cloud) as start:
+                alice.lock(server)
+                delete = start(admin_b.delete_port, server.port)
+            refusal(delete.result())
+
+    assert not [sql for each in served for sql in each["sql"] if "caught up" in sql]

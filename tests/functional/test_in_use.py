@@ -235,6 +235,8 @@ def test_audit_changes_no_answer_and_logs_what_enforce_would_refuse(server, alic
         "type": api.PORT_IN_USE,
         "resource_type": "port",
         "resource": port,
+        "attributes": [],
+        "holder_project": alice.project,
     }
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from nova_port_lock import __version__, api
 from tests.functional.support.user import User, new_id, ok
+from tests.functional.support.waivers import records
 
 pytestmark = pytest.mark.real_backends
 
@@ -159,13 +160,13 @@ def test_an_admins_delete_is_logged_and_lasts_until_the_next_lock(locked, alice,
 
     assert admin.neutron.delete(f"/port-locks/{locked.id}").status_code == 204
 
-    (line,) = log.lines("Break-glass")
-    assert f"user {admin.id} " in line and locked.id in line
+    (line,) = records(log, api.BREAK_GLASS_LINE)
+    assert (line["user"], line["project"], line["server"]) == (admin.id, admin.project, locked.id)
     assert alice.port(locked.port)["locked"] is False
     alice.lock(locked, "ignored, as on stock")
     assert alice.port_lock(locked.id)["reason"] == "payroll run"
     alice.unlock(locked)
-    assert len(log.lines("Break-glass")) == 1
+    assert len(log.lines(api.BREAK_GLASS_LINE)) == 1
 
 
 GOOD = {"device_id": new_id(), "project_id": "p"}
@@ -241,6 +242,10 @@ def test_any_reader_can_ask_for_the_modes_but_not_for_the_nova_account(cloud, ne
             "version": __version__,
             "in_use_protection": "audit",
             "path_protection": "off",
+            "port_protection": "enforce",
+            "enforced_projects": None,
+            "tag_passes": "all",
+            "waiver_retention_days": 400,
         }
     assert rita.neutron.get("/port-lock-settings/nova-account").status_code == 403
     assert rita.neutron.get("/port-lock-settings/other").status_code == 404

@@ -12,6 +12,7 @@ from tests.functional.support.crowd import Crowd
 from tests.functional.support.neutron import Log
 from tests.functional.support.path import tag, untag
 from tests.functional.support.user import User, new_id, ok, refusal
+from tests.functional.support.waivers import records
 
 pytestmark = pytest.mark.real_backends
 
@@ -20,22 +21,6 @@ pytestmark = pytest.mark.real_backends
 def enforce(configured, neutron):
     with neutron.options(path_protection="enforce", in_use_protection="enforce"):
         yield
-
-
-@pytest.fixture
-def lock_port(alice, service):
-    """Make one of alice's ports a locked server's, with no boot."""
-    servers = []
-
-    def lock(port):
-        servers.append(new_id())
-        ok(service.update_port(port, device_id=servers[-1], device_owner="compute:nova"))
-        service.create("port_lock", device_id=servers[-1], project_id=alice.project)
-        return servers[-1]
-
-    yield lock
-    for server in servers:
-        ok(service.neutron.delete(f"/port-locks/{server}"))
 
 
 def held(response):
@@ -103,7 +88,7 @@ def test_a_qos_rule_is_held_only_in_the_projects_own_policy(alice, admin, lock_p
 
     ok(limit(operators, 1))
     ok(limit(own, 9000))
-    assert f"{attached_to} set --tag lock-exempt {parent}" in held(limit(own, 1))
+    assert f"--{attached_to} {parent} --allow max_kbps" in held(limit(own, 1))
     tag(alice, attached_to, parent)
     ok(limit(own, 1))
 
@@ -160,20 +145,31 @@ def test_an_address_group_is_free_only_when_every_group_that_names_it_is(alice, 
         return alice.neutron.put(url, json={"addresses": ["192.0.2.0/24"]})
 
     tag(alice, "security_group", groups[0])
-    assert f"lock-exempt {groups[1]}" in held(remove())
+    assert f"--security-group {groups[1]} --allow addresses" in held(remove())
     tag(alice, "security_group", groups[1])
     ok(remove())
 
 
-def test_the_advised_tag_works_until_it_is_removed(alice, lock_port, commands):
+def test_the_tag_works_until_it_is_removed_and_both_steps_are_logged(alice, lock_port, neutron):
     network = alice.network()
     lock_port(alice.new_port(network))
 
-    follow(commands, alice, held(set_mtu(alice, network)), "with a tag: ")
+    log, tags = neutron.log(), f"/networks/{network}/tags"
 
+    tag(alice, "network", network)
     ok(set_mtu(alice, network))
     untag(alice, "network", network)
     held(alice.neutron.put(f"/networks/{network}", json={"network": {"mtu": 1280}}))
+
+    # As the CLI and controllers do it. The second and the fourth leave our tag alone.
+    for wanted in ([api.EXEMPT_TAG], ["blue", api.EXEMPT_TAG], ["blue"], [], [api.EXEMPT_TAG]):
+        ok(alice.neutron.put(tags, json={"tags": wanted}))
+    ok(alice.neutron.delete(tags))
+    lines = records(log, api.TAG_LINE)
+    assert [line["action"] for line in lines] == ["set", "remove"] * 3
+    assert {(line["resource_type"], line["resource"], line["user"]) for line in lines} == {
+        ("network", network, alice.id)
+    }
 
 
 def test_the_tag_never_frees_a_locked_port_or_its_slaac_subnet(alice, lock_port):
@@ -231,7 +227,7 @@ def test_it_works_with_no_other_plugin(alice, cloud, lock_port):
         assert ok(alice.neutron.get(f"/port-locks/{server}/path"))["path"][0]["id"] == network
 
 
-def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked(alice, admin, commands):
+def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked_by_the_tag(alice, admin):
     network, _ = alice.routed_network()
     dead, standby = (alice.boot([{"uuid": network}]) for _ in range(2))
     floating = alice.create("floatingip", floating_network_id=alice.public, port_id=dead.port)
@@ -246,29 +242,12 @@ def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked(alice, admi
     assert alice.act(dead, "unlock").status_code == 403
     assert "ask an admin" in alice.act(dead, "removeSecurityGroup", {"name": "default"}).text
 
-    follow(commands, alice, message, "with a tag: ")
+    tag(alice, "floatingip", floating["id"])
 
     ok(move(standby))
     ok(move(dead))
     address = {"address": floating["floating_ip_address"]}
     ok(alice.act(standby, "addFloatingIp", address, microversion="2.35"))
-
-
-def test_an_admin_is_told_of_the_break_glass_and_can_quarantine_the_server(
-    locked, alice, admin, commands
-):
-    """The steps of docs/protection.md."""
-    assert "port lock delete" not in refusal(alice.update_port(locked.port, admin_state_up=False))
-    message = refusal(admin.update_port(locked.port, admin_state_up=False))
-
-    admin.lock(locked, "quarantine")
-    follow(commands, admin, message, "lift the port lock alone: ")
-    ok(admin.update_port(locked.port, admin_state_up=False))
-    assert commands.sync("--instance", locked.id).returncode == 0
-
-    assert "ask an admin" in refusal(alice.update_port(locked.port, admin_state_up=True))
-    admin.unlock(locked)
-    ok(admin.update_port(locked.port, admin_state_up=True))
 
 
 def test_the_port_of_a_locked_and_shelved_server_is_reclaimed_as_advised(alice, neutron, commands):
@@ -327,6 +306,8 @@ def test_each_refusal_is_logged_with_the_request_id_that_the_user_got(locked, al
         "type": api.PORT_LOCKED,
         "resource_type": "port",
         "resource": locked.port,
+        "attributes": ["fixed_ips"],
+        "holder_project": alice.project,
     }
     group = {"name": "default"}
     assert logged("nova-api", lambda: alice.act(locked, "removeSecurityGroup", group)) == {

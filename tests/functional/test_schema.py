@@ -1,4 +1,4 @@
-"""The migration, run by neutron-db-manage, gives exactly the model's table."""
+"""The migrations, run by neutron-db-manage, give exactly the models' tables."""
 
 import subprocess
 import sys
@@ -12,26 +12,28 @@ COMPARE = """
 import sys
 import sqlalchemy as sa
 from alembic import autogenerate, migration
-from nova_port_lock.neutron import model
+from nova_port_lock.neutron import plugin
+from neutron_lib.db.model_base import BASEV2
 
-metadata = sa.MetaData()
-table = model.locks.to_metadata(metadata)
+ours = ["port_locks", "port_lock_waivers", "address_locks"]
 with sa.create_engine(sys.argv[1]).connect() as connection:
     options = {
         "compare_type": True,
         "compare_server_default": True,
-        "include_name": lambda name, kind, parents: kind != "table" or name == table.name,
+        "include_name": lambda name, kind, parents: kind != "table" or name in ours,
+        "include_object": lambda item, name, kind, *_: kind != "table" or name in ours,
     }
     context = migration.MigrationContext.configure(connection, opts=options)
-    keys = sa.inspect(connection).get_pk_constraint(table.name)["constrained_columns"]
-    print(autogenerate.compare_metadata(context, metadata), keys)
+    keys = [sa.inspect(connection).get_pk_constraint(name)["constrained_columns"] for name in ours]
+    print(autogenerate.compare_metadata(context, BASEV2.metadata), *keys)
 """
 
 
+@pytest.mark.real_backends
 def test_the_migration_gives_exactly_the_models_schema(cloud):
     argv = [sys.executable, "-c", COMPARE, cloud.site.database_url("neutron")]
 
-    assert subprocess.check_output(argv, text=True).strip() == "[] ['id']"
+    assert subprocess.check_output(argv, text=True).strip() == "[] ['id'] ['id'] ['id']"
 
 
 def manage(commands, path, *args):
@@ -60,10 +62,11 @@ def test_the_branches_follow_neutrons_rules_and_can_be_printed_as_sql(cloud, com
 def test_the_joined_columns_take_the_collation_of_the_ports_table(cloud, commands, tmp_path):
     with cloud.database("neutron").begin() as connection:
         connection.exec_driver_sql("CREATE DATABASE older COLLATE utf8mb4_general_ci")
-        connection.exec_driver_sql(
-            "CREATE TABLE older.ports (device_id VARCHAR(255), project_id VARCHAR(255))"
-            " COLLATE utf8mb3_unicode_ci"
-        )
+        for table in ("ports", "floatingips", "routers"):
+            connection.exec_driver_sql(
+                f"CREATE TABLE older.{table} (id VARCHAR(36) PRIMARY KEY, device_id VARCHAR(255),"
+                " project_id VARCHAR(255)) COLLATE utf8mb3_unicode_ci"
+            )
     path = tmp_path / "neutron.conf"
     config.write(path, {"database": {"connection": cloud.site.database_url("older")}})
 

@@ -45,3 +45,25 @@ def test_spaces_case_quotes_and_a_trailing_comma_do_not_matter(load):
 def test_a_setting_that_cannot_work_is_an_error(load, text, cause):
     with pytest.raises(ValueError, match=cause):
         load(text)
+
+
+def test_a_pilots_projects_may_stand_on_several_lines_and_an_empty_list_means_all(load):
+    first, second = "a" * 32, "B" * 32
+
+    assert load(f"enforced_projects = {first},\r\n  {second},").enforced_projects == {
+        first,
+        second.lower(),
+    }
+    assert load("enforced_projects =").enforces("any")
+
+
+@pytest.mark.parametrize("value", ["p1 p2", "p1  # the pilot", "['p1', 'p2']", "p1;p2"])
+def test_a_list_of_projects_that_would_silently_match_none_is_an_error(load, value):
+    with pytest.raises(ValueError, match="enforced_projects.*commas"):
+        load(f"enforced_projects = {value}")
+
+
+def test_a_projects_name_in_place_of_its_id_is_logged(load, caplog):
+    load("enforced_projects = payroll")
+
+    assert "openstack project show" in caplog.text

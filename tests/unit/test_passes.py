@@ -1,0 +1,112 @@
+"""The gate's rules for any mix of locks, tags, waivers and modes, against a plain restatement."""
+
+import hypothesis
+from hypothesis import strategies as st
+
+from nova_port_lock import api
+from nova_port_lock.neutron.guards import passes
+from nova_port_lock.neutron.guards.findings import (
+    Finding,
+    Holder,
+    KnownHolders,
+    Protection,
+    Resource,
+)
+from nova_port_lock.neutron.rules import Mode, Settings, TagPasses
+from nova_port_lock.neutron.waivers.waiver import Waiver
+
+RESOURCE = Resource("port", "changed")
+PARENTS = [RESOURCE, Resource("router", "r1"), Resource("router", "r2")]
+PROJECTS = st.sampled_from(["p1", "p2"])
+NAMES = st.sampled_from(["mtu", "routes"])
+
+HOLDERS = st.builds(
+    Holder,
+    project_id=PROJECTS,
+    server=st.sampled_from(["s1", "s2", "s3"]),
+    locked_by=st.sampled_from(["owner", "admin", None]),
+    parent=st.sampled_from([*PARENTS, None]),
+    tagged=st.booleans(),
+)
+SUBJECTS = [*PARENTS, ("server", "s1"), ("server", "s2"), ("project", "p1"), ("cloud", None)]
+WAIVERS = st.builds(
+    lambda id_, subject, *rest: Waiver(str(id_), *subject, *rest),
+    st.uuids(),
+    st.sampled_from(SUBJECTS),
+    PROJECTS,
+    st.none() | st.frozensets(NAMES | st.just(api.ALLOW_DELETE), min_size=1),
+    st.sampled_from(api.LOCKED_BY),
+)
+MODES = st.sampled_from([Mode.ENFORCE, Mode.ENFORCE, Mode.ENFORCE, Mode.AUDIT])
+SETTINGS = st.builds(
+    Settings,
+    st.just(frozenset()),
+    st.just(frozenset()),
+    MODES,
+    MODES,
+    MODES,
+    st.sampled_from([None, None, frozenset({"p1"})]),
+    st.sampled_from(TagPasses),
+)
+
+
+def waives(waiver, holder, changed):
+    could_unlock = waiver.granted_by == "admin" or (
+        holder.locked_by != "admin" and holder.project_id == waiver.project_id
+    )
+    names_it = waiver.resource in (
+        RESOURCE,
+        holder.parent,
+        ("server", holder.server),
+        ("project", holder.project_id),
+        ("cloud", None),
+    )
+    allows = waiver.allow is None or all(name in waiver.allow for name in changed or ["delete"])
+    return could_unlock and names_it and allows
+
+
+def frees(protection, holder, settings):
+    whose = "all" if protection is Protection.IN_USE else settings.tag_passes.value
+    return holder.tagged and (whose == "all" or (whose == "owner" and holder.locked_by != "admin"))
+
+
+@hypothesis.settings(max_examples=600)
+@hypothesis.given(
+    st.sampled_from(Protection),
+    st.lists(HOLDERS, min_size=1, max_size=4),
+    st.lists(WAIVERS, max_size=3),
+    st.frozensets(NAMES),
+    SETTINGS,
+)
+def test_a_request_passes_exactly_if_each_holder_is_passed(
+    protection, holders, waivers, changed, settings
+):
+    def stored(ids):
+        return [each for each in waivers if each.resource_id in (*ids, None)]
+
+    finding = Finding(RESOURCE, KnownHolders(*holders), changed)
+
+    verdict = passes.weigh(protection, finding, settings, stored)
+
+    if protection is Protection.ADDRESS:
+        assert verdict.blocker and not verdict.passes
+        return
+    unwaived = [
+        holder
+        for holder in holders
+        if not frees(protection, holder, settings)
+        and not any(waives(waiver, holder, changed) for waiver in waivers)
+    ]
+    mode = {Protection.PORT: settings.port_mode, Protection.PATH: settings.path_mode}
+    enforced = [
+        holder
+        for holder in unwaived
+        if mode.get(protection, settings.mode) is Mode.ENFORCE
+        and holder.project_id in (settings.enforced_projects or {holder.project_id})
+    ]
+    assert verdict.blocker in (enforced or [None])
+    if not enforced:
+        assert any(way.line == api.AUDIT_LINE for way in verdict.passes) == bool(unwaived)
+    for way in verdict.passes:
+        if way.line == api.WAIVED_LINE:
+            assert any(w.id == way.waiver and waives(w, way.holder, changed) for w in waivers)

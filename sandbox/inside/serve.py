@@ -1,6 +1,7 @@
 """Serve one service's WSGI application: serve.py NAME ROLE PORT."""
 
 import importlib
+import importlib.metadata
 import os
 import runpy
 import signal
@@ -81,6 +82,19 @@ def _load_policy_in_turns() -> None:
     policy.init = init
 
 
+def _connect_to_ovn() -> None:
+    """Neutron 24 tells its OVN driver to connect only in neutron-server's own workers."""
+    if not importlib.metadata.version("neutron").startswith("24."):
+        return
+    from neutron import wsgi
+    from neutron_lib.callbacks import events, registry, resources
+
+    # The driver goes by the class of the method that is named as the trigger.
+    start = wsgi.WorkerService(None, None, "off").start
+    registry.publish(resources.PROCESS, events.BEFORE_SPAWN, start)
+    registry.publish(resources.PROCESS, events.AFTER_INIT, start)
+
+
 def _serve(application: Any, address: tuple[str, int]) -> None:
     """On green threads if the service has chosen eventlet, else on native ones."""
     eventlet = sys.modules.get("eventlet")
@@ -120,6 +134,8 @@ def main() -> None:
 
         # Stock Neutron answers 500 if a port is the first thing that it is asked for.
         orm.configure_mappers()
+        if os.environ["SANDBOX_PROFILE"] in ("ovn", "packets"):
+            _connect_to_ovn()
         _load_policy_in_turns()
         _reload_on_sighup()
         application = probe.Probe(name, application)

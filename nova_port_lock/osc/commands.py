@@ -1,6 +1,9 @@
 """openstack port lock list, show and delete."""
 
+from __future__ import annotations
+
 import argparse
+import functools
 from typing import Any
 
 from cliff import columns
@@ -10,7 +13,9 @@ from osc_lib.cli import format_columns
 from osc_lib.command import command
 
 from nova_port_lock import api
-from nova_port_lock.osc.client import Client
+from nova_port_lock.osc import arguments, output, scope
+from nova_port_lock.osc.client import Client, missing
+from nova_port_lock.osc.names import Names
 from nova_port_lock.text import printable
 
 _HEADINGS = {
@@ -20,6 +25,7 @@ _HEADINGS = {
     "reason": "Reason",
     "created_at": "Created At",
 }
+_NAME_HEADINGS = {"server_name": "Server Name", "project_name": "Project Name"}
 _HELD_KINDS = [name.removesuffix("_id") for name in api.HOLDER_FILTERS]
 
 
@@ -34,12 +40,10 @@ class _PathColumn(columns.FormattableColumn):  # type: ignore[type-arg]
         return f"{entry['type']} {entry['id']}{name}{', exempt' if entry['exempt'] else ''}"
 
 
-def _cell(lock: dict[str, Any], field: str, args: argparse.Namespace) -> Any:
-    if field != "reason":
-        return lock[field]
-    # JSON and YAML escape control characters themselves; the other formats would print them.
-    exact = args.formatter in ("json", "yaml")
-    return lock[field] if exact else printable(lock[field] or "")
+class _ProjectsColumn(columns.FormattableColumn):  # type: ignore[type-arg]
+    def human_readable(self) -> str:
+        # An empty list is one that Neutron has cut down to the caller's project.
+        return "all" if self._value is None else "\n".join(self._value) or "only others"
 
 
 def _client(app: Any) -> Client:
@@ -48,16 +52,31 @@ def _client(app: Any) -> Client:
     return client
 
 
+def _others_who_depend(client: Client, kind: str, id_: str, filters: dict[str, Any]) -> str | None:
+    """A lock holds only what its own project owns, so an empty list is no all-clear."""
+    noun = output.noun(kind)
+    if not client.has(api.DEPENDS_ALIAS):
+        return missing(api.DEPENDS_ALIAS, f"can't tell whether other locks depend on the {noun}")
+    holding, depending = (
+        {lock["id"] for lock in client.locks(**filters, **{name: id_}, fields="id")}
+        for name in (f"{kind}_id", api.DEPENDS_ON)
+    )
+    if not (count := len(depending - holding)):
+        return None
+    servers = "1 locked server depends" if count == 1 else f"{count} locked servers depend"
+    return (
+        f"Not listed: {servers} on this {noun} without holding it. "
+        f"To see all that depend on it: openstack port lock list --depends-on {id_}"
+    )
+
+
 class ListPortLocks(command.Lister):
     """List the servers whose ports are locked"""
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
         parser.add_argument("--server", metavar="<server>", help="Only this server (name or ID)")
-        parser.add_argument("--project", metavar="<project>", help="Only this project (name or ID)")
-        parser.add_argument(
-            "--project-domain", metavar="<project-domain>", help="Its domain (name or ID)"
-        )
+        scope.add_options(parser)
         parser.add_argument("--locked-by", choices=api.LOCKED_BY, help="Only locks made by these")
         for kind in _HELD_KINDS:
             word = kind.replace("_", "-")
@@ -66,29 +85,55 @@ class ListPortLocks(command.Lister):
                 metavar=f"<{word}>",
                 help=f"Only locks whose path has this {kind.replace('_', ' ')} (name or ID)",
             )
+        parser.add_argument(
+            "--depends-on",
+            metavar="<id>",
+            action="append",
+            type=arguments.uuid,
+            help="Only locks whose traffic depends on this network resource of any kind, "
+            "whether or not they hold it (ID only; repeat for any of several)",
+        )
+        parser.add_argument("--long", action="store_true", help="Add the names that you may read")
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> Any:
         client = _client(self.app)
-        filters = {}
+        filters: dict[str, Any] = scope.filters(client, parsed_args)
         if parsed_args.server:
-            filters["id"] = client.server_id(parsed_args.server)
-        if parsed_args.project:
-            filters["project_id"] = client.project_id(
-                parsed_args.project, parsed_args.project_domain
-            )
+            filters["id"] = client.ids.server(parsed_args.server)
         if parsed_args.locked_by:
             filters["locked_by"] = parsed_args.locked_by
+        by_resource = {}
+        if depends_on := getattr(parsed_args, "depends_on", None):
+            client.require(api.DEPENDS_ALIAS, "can't tell which locks depend on a resource")
+            by_resource[api.DEPENDS_ON] = depends_on
+        held = {}
         for kind in _HELD_KINDS:
             if name_or_id := getattr(parsed_args, kind, None):
-                filters[f"{kind}_id"] = client.held_id(kind, name_or_id)
-        locks = client.locks(**filters)
-        rows = [[_cell(lock, field, parsed_args) for field in _HEADINGS] for lock in locks]
-        return list(_HEADINGS.values()), rows
+                client.require_paths(kind)
+                held[kind] = client.ids.find(kind, name_or_id)
+                by_resource[f"{kind}_id"] = held[kind].id
+
+        # Scripts run this command as it was released, so it warns only where the question
+        # reaches beyond the caller's project.
+        projects = {filters.get("project_id"), *(each.project_id for each in held.values())}
+        beyond = bool(depends_on or projects - {None, client.ids.own_project})
+        find = functools.partial(client.locks, **by_resource)
+        locks = scope.search(client, parsed_args, "port locks", find, filters, warn=beyond)
+        for kind, resource in held.items():
+            if note := _others_who_depend(client, kind, resource.id, filters):
+                self.log.warning(note)
+
+        if not getattr(parsed_args, "long", False):
+            return output.table(_HEADINGS, locks, parsed_args)
+        names = Names(self.app.client_manager)
+        names.add(locks, "server_name", "server", "id")
+        names.add(locks, "project_name", "project", "project_id")
+        return output.table(_HEADINGS | _NAME_HEADINGS, locks, parsed_args)
 
 
 class ShowPortLock(command.ShowOne):
-    """Show a server's port lock, the ports that it covers and their path"""
+    """Show a server's port lock, its ports, their path and the modes that apply"""
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
@@ -98,11 +143,14 @@ class ShowPortLock(command.ShowOne):
     def take_action(self, parsed_args: argparse.Namespace) -> Any:
         client = _client(self.app)
         lock = client.lock_of(parsed_args.server)
-        shown = {field: _cell(lock, field, parsed_args) for field in lock if field != "tenant_id"}
+        shown = output.cells(lock, parsed_args)
+        del shown["tenant_id"]
         shown["ports"] = format_columns.ListColumn(client.ports_under(lock))
         if client.has_paths:
             shown["path"] = _PathColumn(client.path_of(lock))
-            shown["path_protection"] = client.path_protection()
+            settings = client.settings()
+            shown |= settings.modes_for(lock["project_id"])
+            shown["enforced_projects"] = _ProjectsColumn(settings.enforced_projects)
         return self.dict2columns(shown)
 
 

@@ -1,0 +1,83 @@
+"""The options and value types that several commands share. Internal."""
+
+from __future__ import annotations
+
+import argparse
+import datetime
+import re
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from oslo_utils import timeutils
+
+from nova_port_lock import api
+from nova_port_lock.osc import output
+
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_PART = r"([0-9]{1,9})([dhms])"
+
+
+def word(text: str) -> str:
+    """An unset shell variable must not match a nameless resource, or mean a default."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("it is empty")
+    return text
+
+
+def uuid(text: str) -> str:
+    try:
+        return str(UUID(text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not an ID. A name won't do here, so look the ID up first"
+        ) from None
+
+
+def duration(text: str) -> int:
+    """In seconds."""
+    if not re.fullmatch(f"({_PART})+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90s, 30m, 2h or 7d")
+    seconds = sum(int(count) * _SECONDS[unit] for count, unit in re.findall(_PART, text))
+    if not 1 <= seconds <= api.MAX_WAIVER_SECONDS:
+        raise argparse.ArgumentTypeError(
+            f"it must be 1s to {api.MAX_WAIVER_SECONDS // _SECONDS['d']}d. "
+            "For a waiver with no end, use --standing"
+        )
+    return seconds
+
+
+def moment(text: str) -> datetime.datetime:
+    """In UTC, with no time zone."""
+    try:
+        return timeutils.normalize_time(timeutils.parse_isotime(text))
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a time such as 2026-11-01 or 2026-11-01T08:00:00+01:00"
+        ) from None
+
+
+def add_resources(group: Any, kinds: Iterable[str], help: str) -> None:
+    """An option for each type, such as --floating-ip. In `help`, {} stands for its noun."""
+    for kind in kinds:
+        noun = output.noun(kind)
+        flag = noun.lower().replace(" ", "-")
+        given_as = "address or ID" if kind == "floatingip" else "name or ID"
+        group.add_argument(
+            f"--{flag}",
+            dest=kind,
+            metavar=f"<{flag}>",
+            type=word,
+            help=f"{help.format(noun)} ({given_as})",
+        )
+
+
+def resource_in(args: argparse.Namespace, kinds: Iterable[str]) -> tuple[str, str] | None:
+    """The type, and the name or id, of whichever of those options was given."""
+    return next(((kind, getattr(args, kind)) for kind in kinds if getattr(args, kind)), None)
+
+
+def add_domain(parser: argparse.ArgumentParser, of: str) -> None:
+    parser.add_argument(
+        f"--{of}-domain", metavar=f"<{of}-domain>", help=f"The {of}'s domain (name or ID)"
+    )

@@ -43,7 +43,7 @@ def parser(program: str, description: str, epilog: str) -> argparse.ArgumentPars
 
 
 def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     # The scripts are also installed beside Neutron and the CLI.
     if importlib.util.find_spec("nova") is None:
         parser.exit(2, f"{parser.prog}: Nova is not installed here. Run this where nova-api is.\n")

@@ -12,6 +12,8 @@ from nova_port_lock.patching import UnsupportedUpstream
 from nova_port_lock.sync.errors import UsageError
 
 PROGRAM = "nova-port-lock-status"
+_DEFAULT_TIMEOUT = 10
+_MAX_TIMEOUT = 3600
 
 
 def _check(args: argparse.Namespace) -> int:
@@ -31,32 +33,72 @@ def _check(args: argparse.Namespace) -> int:
     return int(upgradecheck.main(cfg.ConfigOpts(), PROGRAM, checks.Checks(args.strict), argv, []))
 
 
+def _hosts(args: argparse.Namespace) -> int:
+    with imports.hurried():
+        from nova_port_lock.cmd import hosts
+        from nova_port_lock.sync import cells, config, survey
+
+    conf = config.load(PROGRAM, args.oslo)
+    try:
+        with config.explained():
+            result = survey.take(conf, args.timeout or _DEFAULT_TIMEOUT)
+    except cells.ApiDatabaseError as error:
+        return _failed(args, str(error), 2)
+    print(hosts.as_json(result) if args.json else hosts.as_text(result), flush=True)
+    for message in result.errors:
+        print(f"{PROGRAM}: {message}", file=sys.stderr)
+    return 0 if result.all_have_hooks else 1
+
+
 def _failed(args: argparse.Namespace, message: str, status: int) -> int:
     print(f"{PROGRAM}: {message}", file=sys.stderr)
-    if args.json:
+    if args.json and args.category == "hosts":
+        print(json.dumps({"hosts": [], "errors": [message]}))
+    elif args.json:
         check = {"check": "Start-up", "result": 2, "details": message}
         print(json.dumps({"name": "Upgrade Check Results", "checks": [check]}))
     return status
 
 
-def main() -> int:
+def _parse() -> argparse.Namespace:
     parser = arguments.parser(
         PROGRAM,
-        "Check that server locks protect ports on this cloud.",
-        "Exit codes: 0 all checks pass; 1 a warning; 2 a failure, or a usage or config error; "
-        "255 an unexpected error.",
+        "upgrade check: check that server locks protect ports on this cloud. "
+        "hosts: ask each compute and conductor whether it has the hooks.",
+        "Exit codes: 0 all is well; 1 a warning, or a host that doesn't confirm the hooks; "
+        "2 a failure, or a usage or config error; 255 an unexpected error.",
     )
-    parser.add_argument("category", choices=["upgrade"])
-    parser.add_argument("action", choices=["check"])
+    parser.add_argument("category", choices=["upgrade", "hosts"])
+    parser.add_argument("action", choices=["check"], nargs="?")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     parser.add_argument(
         "--strict",
         action="store_true",
-        help="fail if Neutron's [nova] account can't do what in_use_protection = enforce needs",
+        help="upgrade check: fail if Neutron's [nova] account can't do what "
+        "in_use_protection = enforce needs",
+    )
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"hosts: how long to wait for all answers (default: {_DEFAULT_TIMEOUT})",
     )
     args = arguments.parse(parser)
+    if (args.category == "upgrade") != (args.action == "check"):
+        parser.error("the commands are 'upgrade check' and 'hosts'")
+    if args.strict and args.category == "hosts":
+        parser.error("--strict is for 'upgrade check'")
+    if args.timeout is not None and args.category != "hosts":
+        parser.error("--timeout is for 'hosts'")
+    if args.timeout is not None and not 0 < args.timeout <= _MAX_TIMEOUT:
+        parser.error(f"--timeout must be more than 0, and at most {_MAX_TIMEOUT}")
+    return args
+
+
+def main() -> int:
+    args = _parse()
     try:
-        return _check(args)
+        return _hosts(args) if args.category == "hosts" else _check(args)
     except (UsageError, UnsupportedUpstream) as error:
         return _failed(args, str(error), 2)
     except Exception as error:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import contextvars
 import functools
 import time
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,7 +34,7 @@ def neutron(context: Any = None) -> Neutron:
 
 
 def unhurried_neutron(context: Any = None) -> Neutron:
-    """For a question that Nova's own work depends on: giving up early would fail that work."""
+    """Stays only because it was released."""
     return _shared().for_request(_request_id(context))
 
 
@@ -45,27 +45,30 @@ class Patience:
     out of time on a healthy Neutron.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, context: Any = None) -> None:
+        # A compute deletes ports in a thread that has no current context, so pass it.
+        self._request_id = _request_id(context)
         self._seconds: float = cfg.CONF.port_lock.timeout
 
     @contextlib.contextmanager
     def neutron(self) -> Iterator[Neutron]:
         start = time.monotonic()
         try:
-            yield _shared().for_request(_request_id(), self._seconds)
+            yield _shared().for_request(self._request_id, self._seconds)
         except NeutronError:
             self._seconds -= time.monotonic() - start
             raise
 
 
-_latest: contextvars.ContextVar[tuple[str, str, Patience]] = contextvars.ContextVar("patience")
+# Nova loads an Instance object for each request, and hands it from thread to thread.
+_by_instance: weakref.WeakKeyDictionary[Any, Patience] = weakref.WeakKeyDictionary()
+
+
+def patience_for(instance: Any) -> Patience:
+    """One timeout, shared by all hooks that a request runs for that Instance object."""
+    return _by_instance.setdefault(instance, Patience(instance.obj_context))
 
 
 def patience_with(server_id: str) -> Patience:
-    """One timeout, shared by all hooks that the current request runs for that server."""
-    request_id = _request_id()
-    latest = _latest.get(None)
-    if latest is None or latest[:2] != (request_id, server_id):
-        latest = (request_id, server_id, Patience())
-        _latest.set(latest)
-    return latest[2]
+    """Stays only because it was released."""
+    return Patience()

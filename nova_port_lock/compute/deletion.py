@@ -4,7 +4,7 @@ from typing import Any
 
 from oslo_log import log
 
-from nova_port_lock.compute import connection, remembered, unbinding, upstream
+from nova_port_lock.compute import connection, unbinding, upstream
 from nova_port_lock.compute.converge import converge
 from nova_port_lock.network.errors import ExtensionMissing, NeutronError
 from nova_port_lock.patching import Call
@@ -13,18 +13,22 @@ LOG = log.getLogger(__name__)
 
 
 def _delete_ports(call: Call) -> Any:
-    instance = call["instance"]
-    ports = remembered.without_known_strangers(call["ports"])
-    if not ports:
-        return None
-    deleter = unbinding.Deleter(call["neutron"], instance, connection.patience_with(instance.uuid))
-    return call.proceed(neutron=deleter, ports=ports)
+    instance, client = call["instance"], call["neutron"]
+    if not call["ports"]:
+        return call.proceed()
+
+    def keep(port_id: str) -> None:
+        call["self"]._unbind_ports(instance.obj_context, [port_id], client)
+
+    patience = connection.patience_for(instance)
+    return call.proceed(neutron=unbinding.Deleter(client, instance, patience, keep))
 
 
-def _release(server_id: str) -> None:
+def _release(instance: Any) -> None:
+    server_id = instance.uuid
     gone = {server_id: None}
     try:
-        with connection.patience_with(server_id).neutron() as neutron:
+        with connection.patience_for(instance).neutron() as neutron:
             converge(neutron, lambda ids: gone, gone)
     except ExtensionMissing:
         pass
@@ -43,7 +47,7 @@ def _release_after_destroy(call: Call) -> Any:
     # A hard delete drops the spare copy of a cross-cell resize; the server lives.
     # And a compute service only forwards the call: the conductor then gets here.
     if not call["hard_delete"] and instance.indirection_api is None:
-        _release(instance.uuid)
+        _release(instance)
     return result
 
 

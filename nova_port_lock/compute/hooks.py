@@ -7,7 +7,7 @@ from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock import __version__
-from nova_port_lock.compute import deletion, locking, proxies, remembered, upstream
+from nova_port_lock.compute import deletion, hosts, locking, proxies, remembered, upstream
 from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
@@ -31,7 +31,13 @@ def _announce_at_start(call: Call) -> Any:
     return call.proceed()
 
 
+def _get_client(call: Call) -> Any:
+    return remembered.marked(proxies.get_client(call), call["context"])
+
+
 _HOOKS: dict[Target, Wrapper] = {
+    upstream.GET_CLIENT: _get_client,
+    **hosts.HOOKS,
     **locking.HOOKS,
     **deletion.HOOKS,
     **proxies.HOOKS,

@@ -1,12 +1,13 @@
 """Guard the network calls that a user asks Nova to make.
 
-They would carry Nova's service token, so Neutron would let them through. A call
-on a locked server is refused here. A call on a floating IP or a security group
-goes to Neutron without that token, and Neutron judges it as it would the user's.
+They would carry Nova's service token, so Neutron would let them through. Before a
+call on a locked server, we ask Neutron whether this user may make it. A call that could
+take an address or a rule away goes to Neutron without that token, as the user's own.
 """
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import json
 from typing import Any, NoReturn
@@ -16,7 +17,7 @@ from oslo_log import log
 from nova_port_lock import api, causal
 from nova_port_lock.compute import connection, exceptions, servers, upstream
 from nova_port_lock.network import relay
-from nova_port_lock.network.errors import NeutronError
+from nova_port_lock.network.errors import CannotCheck, NeutronError
 from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
@@ -33,30 +34,44 @@ def _way_out(context: Any, lock: api.Lock) -> str:
     return f"Unlock it first: openstack server unlock {lock.device_id}"
 
 
-def _check_server(call: Call) -> None:
+def _why_not(context: Any, lock: api.Lock, attribute: str) -> str | None:
+    """The refusal's message, or None if a mode, a waiver or a stock Neutron lets the user pass."""
+    neutron = connection.neutron(context)
+    if context.auth_token:
+        with contextlib.suppress(CannotCheck):
+            refusal = neutron.check(context.auth_token, lock, attribute)
+            return refusal.message if refusal else None
+    if not neutron.has_extension():
+        return None
+    return f"Server {lock.device_id} is locked, and so is its network. {_way_out(context, lock)}"
+
+
+def _check_server(call: Call, attribute: str) -> None:
+    """`attribute` is what the call changes, by the name that a waiver allows it."""
     context, instance = call["context"], call["instance"]
     server_id = instance.uuid
     try:
         # Not instance.locked, which Nova may have read from a node that lags.
         states = servers.read(context, [server_id], hidden_too=True)
         lock = states[server_id] if states else servers.state_of(instance)
-        if lock is None or not connection.neutron(context).has_extension():
-            return
+        message = None if lock is None else _why_not(context, lock, attribute)
     except (NeutronError, causal.NodeBehind) as error:
         LOG.warning("Could not check for a port lock: %s", error)
         raise exceptions.NeutronDidNotConfirm(
             "Nothing was changed: the server's port lock could not be checked. Try again later."
         ) from error
-    refusal = exceptions.ServerLocked(
-        f"Server {server_id} is locked, and so is its network. {_way_out(context, lock)}"
-    )
-    refusal.facts = {"server": server_id, "resource_type": "server", "resource": server_id}
-    raise refusal
+    if message is not None:
+        refusal = exceptions.ServerLocked(message)
+        refusal.facts = {"server": server_id, "resource_type": "server", "resource": server_id}
+        raise refusal
 
 
-def _on_server(call: Call) -> Any:
-    _check_server(call)
-    return call.proceed()
+def _changing(attribute: str) -> Wrapper:
+    def check_first(call: Call) -> Any:
+        _check_server(call, attribute)
+        return call.proceed()
+
+    return check_first
 
 
 def _relay(call: Call, resource_type: str, resource: object) -> Any:
@@ -69,11 +84,12 @@ def _relay(call: Call, resource_type: str, resource: object) -> Any:
 
 def _add_floating_ip(call: Call) -> Any:
     """The address may be taken from another server than the one named."""
-    _check_server(call)
+    _check_server(call, "port_id")
     return _relay(call, "floatingip", call["floating_address"])
 
 
-def _get_client(call: Call) -> Any:
+def get_client(call: Call) -> Any:
+    """A new client of Nova's, which speaks as the user if the running call is relayed."""
     client, context, relayed = call.proceed(), call["context"], _relayed.get()
     if relayed is None or call["admin"] or not context.auth_token:
         return client
@@ -121,11 +137,12 @@ def restore_status(call: Call) -> Any:
 
 
 HOOKS: dict[Target, Wrapper] = {
-    upstream.GET_CLIENT: _get_client,
-    upstream.ADD_GROUP: _on_server,
-    upstream.REMOVE_GROUP: _on_server,
-    upstream.ADD_FIXED_IP: _on_server,
-    upstream.REMOVE_FIXED_IP: _on_server,
+    upstream.ADD_GROUP: _changing("security_groups"),
+    upstream.REMOVE_GROUP: _changing("security_groups"),
+    upstream.ADD_FIXED_IP: _changing("fixed_ips"),
+    upstream.REMOVE_FIXED_IP: _changing("fixed_ips"),
+    # For an address lock. The user has had their 202 by now, and Nova ignores any error here.
+    upstream.REMOVE_FIXED_IP_ON_HOST: lambda call: _relay(call, "server", call["instance"].uuid),
     upstream.ADD_FLOATING_IP: _add_floating_ip,
     upstream.REMOVE_FLOATING_IP: lambda call: _relay(call, "floatingip", call["address"]),
     upstream.DELETE_FLOATING_IP: lambda call: _relay(call, "floatingip", call["floating_ip"]["id"]),

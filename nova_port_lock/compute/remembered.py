@@ -1,26 +1,27 @@
 """Keep Nova off a locked server's port while it acts for another server.
 
 Nova remembers port ids from a boot request and in its cache, and writes to them
-without checking whose they are by now. Neutron lets it, since Nova is a service.
-A *stranger* here is such a port that belongs to another, locked server.
-
-If Neutron can't say, the write is left out: stock Nova's would fail too.
+without checking whose they are by now. So its requests name the server that they
+are for, and Neutron refuses those that another server's lock forbids. Nova would
+misread such a refusal: this module gives each its meaning. It adds no request.
 """
 
 from __future__ import annotations
 
 import contextvars
 import dataclasses
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import wrapt
 from nova import exception
+from nova.compute import task_states
 from oslo_log import log
 
-from nova_port_lock.compute import connection, upstream
-from nova_port_lock.network.errors import ExtensionMissing, NeutronError
-from nova_port_lock.patching import Call
+from nova_port_lock.compute import upstream
+from nova_port_lock.network import relay
+from nova_port_lock.network.refusals import Refused
+from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
 
@@ -29,158 +30,165 @@ LOG = log.getLogger(__name__)
 class _Work:
     """What the running call is about, for the inner calls that Nova doesn't tell."""
 
-    server_id: str
-    # The existing ports that a boot or attach was asked to use.
-    requested: Collection[str] = ()
-    # Found before the call began.
-    strangers: Collection[str] = ()
+    instance: Any
+    # Calls to Cyborg that wait for Neutron's answer about the port.
+    postponed: list[Callable[[], object]] = dataclasses.field(default_factory=list)
+
+    def catch_up(self) -> None:
+        while self.postponed:
+            self.postponed.pop(0)()
 
 
+# Each hooked call makes and uses its clients in its own thread, so none has to inherit this.
 _work: contextvars.ContextVar[_Work | None] = contextvars.ContextVar("work", default=None)
 
 
-def _run(call: Call, work: _Work) -> Any:
-    token = _work.set(work)
+def log_left_alone(port_id: str, server_id: str) -> None:
+    LOG.warning(
+        "Leaving port %s alone: Neutron holds it for another server.",
+        port_id,
+        instance_uuid=server_id,
+    )
+
+
+def _port_in_use(port_id: str, refusal: Refused) -> Exception:
+    # Not Neutron's words, which are for a service and may name another project's server.
+    if refusal.data.get("locked_by") == "admin":
+        way_out = "An admin locked that server, so ask an admin."
+    else:
+        way_out = (
+            "Unlock that server, or waive its lock for this port: "
+            f"openstack port lock waiver create --port {port_id} --reason 'Planned change'"
+        )
+    error: Exception = exception.PortInUse(
+        f"Port {port_id} is in use by another server, which is locked. {way_out}"
+    )
+    return error
+
+
+class _Client:
+    """Stands in for one of Nova's Neutron clients. Deletes are in unbinding.py."""
+
+    def __init__(self, client: Any, work: _Work) -> None:
+        self._client = client
+        self._work = work
+        self._server_id: str = work.instance.uuid
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
+
+    def _unless_held(self, write: Callable[..., Any], port_id: str, *args: Any) -> Any:
+        """Neutron's answer, or Refused if the port is held for another server."""
+        try:
+            return write(port_id, *args)
+        except Refused as refusal:
+            if not refusal.is_for_another(self._server_id):
+                raise
+            log_left_alone(port_id, self._server_id)
+            return refusal
+
+    def update_port(self, port: str, body: Any) -> Any:
+        """Taking a held port fails. Letting go of one is as good as done."""
+        try:
+            answer = self._unless_held(self._client.update_port, port, body)
+            if not isinstance(answer, Refused):
+                return answer
+            # The accelerator that the port names is the other server's.
+            self._work.postponed.clear()
+        finally:
+            self._work.catch_up()
+        if body["port"].get("device_id") == self._server_id:
+            raise _port_in_use(port, answer)
+        return None
+
+    def create_port_binding(self, port_id: str, body: Any) -> Any:
+        """Nova would give up the move. The guest takes this interface along as it is."""
+        answer = self._unless_held(self._client.create_port_binding, port_id, body)
+        if not isinstance(answer, Refused):
+            return answer
+        vif = next(vif for vif in self._work.instance.get_network_info() if vif["id"] == port_id)
+        plugged = {"vif_type": vif["type"], "vif_details": vif["details"]}
+        return {"binding": {**body["binding"], **plugged}}
+
+    def activate_port_binding(self, port_id: str, host_id: str) -> None:
+        """Nova would log that the binding is active already."""
+        self._unless_held(self._client.activate_port_binding, port_id, host_id)
+
+    def delete_port_binding(self, port_id: str, host_id: str) -> None:
+        self._unless_held(self._client.delete_port_binding, port_id, host_id)
+
+
+def marked(client: Any, context: Any) -> Any:
+    """A new client of Nova's, which names its server if the running call has one."""
+    work = _work.get()
+    if work is None:
+        return client
+    relay.for_server(client.base_client, work.instance.uuid, context.user_id)
+    return _Client(client, work)
+
+
+def _for_server(call: Call, then: Wrapper = lambda call: call.proceed()) -> Any:
+    token = _work.set(_Work(call.arguments.get("instance") or call["self"].instance))
     try:
-        return call.proceed()
+        return then(call)
     finally:
         _work.reset(token)
 
 
-def _strangers(server_id: str, port_ids: Iterable[str | None]) -> set[str]:
-    """Raises NeutronError."""
-    ids = [port_id for port_id in port_ids if port_id]
-    try:
-        locked = connection.unhurried_neutron().locked_ports(id=ids) if ids else []
-    except ExtensionMissing:
-        return set()
-    found = {port["id"] for port in locked if port["device_id"].lower() != server_id}
-    for port_id in sorted(found):
-        LOG.warning(
-            "Leaving port %s alone: it belongs to another server, which is locked.",
-            port_id,
-            instance_uuid=server_id,
-        )
-    # A request may spell an id in capitals.
-    return {port_id for port_id in ids if port_id.lower() in found}
-
-
-def _to_leave_alone(server_id: str, port_ids: Collection[str]) -> set[str]:
-    try:
-        return _strangers(server_id, port_ids)
-    except NeutronError as error:
-        LOG.warning(
-            "Could not ask whose ports %s are, so they are left as they are: %s",
-            sorted(filter(None, port_ids)),
-            error,
-            instance_uuid=server_id,
-        )
-        return set(port_ids)
-
-
-def _note_server(call: Call) -> Any:
-    instance = call.arguments.get("instance") or call["self"].instance
-    return _run(call, _Work(instance.uuid))
-
-
-def _allocate(call: Call) -> Any:
-    return _run(call, _Work(call["instance"].uuid, requested=call["requested_ports_dict"] or ()))
-
-
-def _claim_port(call: Call) -> Any:
-    """Nova checked seconds ago that the port was free. A locked server may have it by now."""
-    work, port_id = _work.get(), call["port_id"]
-    if work and port_id in work.requested and _strangers(work.server_id, [port_id]):
-        raise exception.PortInUse(port_id=port_id)
-    return call.proceed()
-
-
-def _detach(call: Call) -> Any:
-    server_id = call["instance"].uuid
-    return _run(call, _Work(server_id, strangers=_strangers(server_id, [call["port_id"]])))
-
-
-def without_known_strangers(port_ids: Iterable[str]) -> list[str]:
-    """For a delete. Only a detach deletes by a remembered id; the others list their ports anew."""
+def _free_accelerators(call: Call) -> Any:
+    """Nova frees the accelerator that a port names before it unbinds the port."""
     work = _work.get()
-    return [port_id for port_id in port_ids if not (work and port_id in work.strangers)]
+    return work.postponed.append(call.proceed) if work else call.proceed()
 
 
 def _unbind(call: Call) -> Any:
-    work = _work.get()
-    if work is None:
+    try:
         return call.proceed()
-    ports = without_known_strangers(call["ports"])
-    skipped = _to_leave_alone(work.server_id, ports)
-    return call.proceed(ports=[port_id for port_id in ports if port_id not in skipped])
+    finally:
+        # If Nova never got to the port's update, stock would have freed the accelerator too.
+        if work := _work.get():
+            work.catch_up()
 
 
-class _WithoutPorts(wrapt.ObjectProxy):  # type: ignore[type-arg]
-    """An instance whose network cache seems to lack some ports."""
+class _WithOnePort(wrapt.ObjectProxy):  # type: ignore[type-arg]
+    """An instance whose network cache seems to have one interface."""
 
-    def __init__(self, instance: Any, hidden: Collection[str]) -> None:
+    def __init__(self, instance: Any, vif: Any) -> None:
         super().__init__(instance)
-        self._self_hidden = hidden
+        self._self_vif = vif
 
     def get_network_info(self) -> list[Any]:
-        vifs = self.__wrapped__.get_network_info()
-        return [vif for vif in vifs if vif["id"] not in self._self_hidden]
-
-
-def _bind(call: Call) -> Any:
-    instance = call["instance"]
-    vifs = {vif["id"]: vif for vif in instance.get_network_info()}
-    try:
-        strangers = _strangers(instance.uuid, vifs)
-    except NeutronError as error:
-        LOG.warning("Could not ask whose ports these are: %s", error, instance=instance)
-        raise exception.PortBindingFailed(port_id=next(iter(vifs))) from error
-    bindings = call.proceed(instance=_WithoutPorts(instance, strangers))
-    # Nova expects a binding for each interface. The guest takes this one along as it is.
-    for port_id in strangers:
-        vif = vifs[port_id]
-        bindings[port_id] = {
-            "host": call["host"],
-            "vnic_type": vif["vnic_type"],
-            "vif_type": vif["type"],
-            "vif_details": vif["details"],
-            "profile": vif["profile"],
-        }
-    return bindings
+        return [self._self_vif]
 
 
 def _activate(call: Call) -> Any:
-    """Skipping one of the server's own ports does no harm: Nova binds it when the move ends."""
-    instance = call["instance"]
-    skipped = _to_leave_alone(instance.uuid, [vif["id"] for vif in instance.get_network_info()])
-    return call.proceed(instance=_WithoutPorts(instance, skipped))
+    """Nova stops at the first port that has no binding on the new host, as a held one hasn't."""
+    instance, migration = call["instance"], call["migration"]
+    across_cells = "cross_cell_move" in migration and migration.cross_cell_move
+    if instance.task_state != task_states.MIGRATING and not across_cells:
+        # No other move makes bindings in advance, so Nova is right to stop.
+        return call.proceed()
+    for vif in instance.get_network_info():
+        call.proceed(instance=_WithOnePort(instance, vif))
+    return None
 
 
-def _delete_binding(call: Call) -> Any:
-    work = _work.get()
-    if work and _to_leave_alone(work.server_id, [call["port_id"]]):
-        return None
-    return call.proceed()
+def without_known_strangers(port_ids: Iterable[str]) -> list[str]:
+    """Stays only because it was released."""
+    return list(port_ids)
 
 
-def _set_vnic_index(call: Call) -> Any:
-    if _to_leave_alone(call["instance"].uuid, [call["vif"]["id"]]):
-        return None
-    return call.proceed()
-
-
-HOOKS = {
-    upstream.ALLOCATE: _allocate,
-    upstream.CLAIM_PORT: _claim_port,
-    upstream.DEALLOCATE: _note_server,
-    upstream.DETACH: _detach,
+HOOKS: dict[Target, Wrapper] = {
+    upstream.ALLOCATE: _for_server,
+    upstream.DEALLOCATE: _for_server,
+    upstream.DETACH: _for_server,
+    upstream.BIND: _for_server,
+    upstream.ACTIVATE: lambda call: _for_server(call, _activate),
+    upstream.SET_VNIC_INDEX: _for_server,
     upstream.UNBIND: _unbind,
-    upstream.BIND: _bind,
-    upstream.ACTIVATE: _activate,
-    upstream.DELETE_BINDING: _delete_binding,
-    upstream.SET_VNIC_INDEX: _set_vnic_index,
+    upstream.FREE_ACCELERATORS: _free_accelerators,
 }
-HOOKS_ON_IMPORT = {
-    upstream.OFFLOAD: _note_server,
-    upstream.UNDO_CROSS_CELL_BINDINGS: _note_server,
+HOOKS_ON_IMPORT: dict[Target, Wrapper] = {
+    upstream.OFFLOAD: _for_server,
+    upstream.UNDO_CROSS_CELL_BINDINGS: _for_server,
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from neutronclient.common import exceptions as client_exceptions
@@ -10,9 +11,11 @@ from nova import exception as nova_exception
 from oslo_log import log
 
 from nova_port_lock import api
+from nova_port_lock.compute import remembered
 from nova_port_lock.compute.connection import Patience
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import ExtensionMissing, NeutronError
+from nova_port_lock.network.refusals import Refused
 
 LOG = log.getLogger(__name__)
 
@@ -32,28 +35,67 @@ def _ask_about_in_use(neutron: Neutron) -> bool:
     return protects
 
 
+def _has_address_lock(error: Exception) -> bool:
+    return isinstance(error, Refused) and error.kind == api.ADDRESS_LOCKED
+
+
 class Deleter:
     """Stands in for Nova's Neutron client while Nova deletes the ports of one server."""
 
-    def __init__(self, client: Any, instance: Any, patience: Patience) -> None:
+    def __init__(
+        self,
+        client: Any,
+        instance: Any,
+        patience: Patience,
+        keep: Callable[[str], None] | None = None,
+    ) -> None:
+        """`keep` lets go of a port that must outlive the server, as Nova does of a user's own."""
         self._client = client
         self._instance = instance
         self._patience = patience
+        self._keep = keep
         # Putting a port back matters more than all else, so earlier waits don't shorten it.
-        self._patience_to_restore = Patience()
+        self._patience_to_restore = Patience(instance.obj_context)
         self._unbind_first = self._may_be_protected()
 
     def delete_port(self, port_id: str) -> None:
-        if self._unbind_first:
-            self._unbind_and_delete(port_id, self._read(port_id))
-            return
+        port = self._read(port_id) if self._unbind_first else None
         try:
-            self._client.delete_port(port_id)
-        except (client_exceptions.Conflict, nova_exception.Forbidden) as refusal:
-            port = self._read(port_id)
-            if port is None or not self._unbinding_helps(port, refusal):
+            try:
+                self._unbind_and_delete(port_id, port)
+            except (Refused, nova_exception.Forbidden) as refusal:
+                if _has_address_lock(refusal):
+                    raise
+                # The mode or the lock is newer than we knew, or the first unbind failed.
+                port = port or self._read(port_id)
+                if not self._may_unbind(port):
+                    raise
+                self._unbind_and_delete(port_id, port)
+        except client_exceptions.NotFound:
+            raise
+        except Exception as error:
+            # Also after an unbind that failed: it may have been carried out all the same.
+            if port and self._may_unbind(port):
+                self._restore(port_id, port)
+            if not isinstance(error, Refused) or not self._do_without(port_id, port, error):
                 raise
-            self._unbind_and_delete(port_id, port)
+
+    def _do_without(self, port_id: str, port: dict[str, Any] | None, refusal: Refused) -> bool:
+        """Go on without the delete, if the port is meant to stay. False if it isn't."""
+        server_id = self._instance.uuid
+        if not _has_address_lock(refusal):
+            anothers = refusal.is_for_another(server_id) if port is None else not self._is_own(port)
+            if anothers:
+                remembered.log_left_alone(port_id, server_id)
+                return True
+            # Without a service token, the server's own port may be held as another's VIP.
+            if refusal.kind != api.PATH_LOCKED:
+                return False
+        if self._keep is None:
+            return False
+        LOG.info("Keeping port %s: its address is locked.", port_id, instance_uuid=server_id)
+        self._keep(port_id)
+        return True
 
     def _may_be_protected(self) -> bool:
         protects_in_use, until = _remembered
@@ -69,43 +111,39 @@ class Deleter:
             self._warn("ask Neutron for its modes", error)
             return True
 
-    def _unbinding_helps(self, port: dict[str, Any], refusal: Exception) -> bool:
-        """False if Neutron refused for a reason of its own, as it does for a trunk's parent."""
-        by_policy = isinstance(refusal, nova_exception.Forbidden)
-        return bool(port[api.LOCKED]) or by_policy or self._protects_in_use_now()
-
     def _read(self, port_id: str) -> dict[str, Any] | None:
-        """What to put back. None leaves the port alone: we never unbind what we can't restore."""
         try:
             with self._patience.neutron() as neutron:
-                port = neutron.attachment(port_id)
+                return neutron.attachment(port_id)
         except Exception as error:
             self._warn(f"unbind port {port_id} before deleting it", error)
             return None
-        return port if api.LOCKED in port and port["device_owner"] else None
+
+    def _is_own(self, port: dict[str, Any]) -> bool:
+        return bool(port["device_id"].lower() == self._instance.uuid)
+
+    def _may_unbind(self, port: dict[str, Any] | None) -> bool:
+        """Never what we can't restore, and never a trunk's parent, whose delete must fail.
+
+        Binding a running guest's port again would leave it DOWN on OVN.
+        """
+        if port is None or api.LOCKED not in port or port.get("trunk_details"):
+            return False
+        return self._is_own(port) and bool(port["device_owner"])
 
     def _unbind_and_delete(self, port_id: str, port: dict[str, Any] | None) -> None:
-        if port is None:
-            self._client.delete_port(port_id)
-            return
-        try:
-            with self._patience.neutron() as neutron:
-                neutron.unbind(port_id)
-        except Exception as error:
-            self._warn(f"unbind port {port_id} before deleting it", error)
-        try:
-            self._client.delete_port(port_id)
-        except client_exceptions.NotFound:
-            raise
-        except Exception:
-            # Also after an unbind that failed: it may have been carried out all the same.
-            self._restore(port_id, port)
-            raise
+        if self._may_unbind(port):
+            try:
+                with self._patience.neutron() as neutron:
+                    neutron.for_server(self._instance.uuid).unbind(port_id)
+            except Exception as error:
+                self._warn(f"unbind port {port_id} before deleting it", error)
+        self._client.delete_port(port_id)
 
     def _restore(self, port_id: str, port: dict[str, Any]) -> None:
         try:
             with self._patience_to_restore.neutron() as neutron:
-                neutron.rebind(port_id, port)
+                neutron.for_server(self._instance.uuid).rebind(port_id, port)
         except Exception as error:
             self._warn(
                 f"bind port {port_id} again after its delete failed. If the server is to keep "

@@ -34,6 +34,9 @@ DELETE_PORTS = Target(_NETWORK, "_delete_ports", "self, neutron, instance, ports
 GET_CLIENT = Target("nova.network.neutron", "get_client", "context, admin")
 ADD_FIXED_IP = Target(_COMPUTE, "add_fixed_ip", "self, context, instance, network_id")
 REMOVE_FIXED_IP = Target(_COMPUTE, "remove_fixed_ip", "self, context, instance, address")
+REMOVE_FIXED_IP_ON_HOST = Target(
+    _NETWORK, "remove_fixed_ip_from_instance", "self, context, instance, address"
+)
 ADD_GROUP = Target(_GROUPS, "add_to_instance", "context, instance, security_group_name")
 REMOVE_GROUP = Target(_GROUPS, "remove_from_instance", "context, instance, security_group_name")
 DELETE_GROUP = Target(_GROUPS, "destroy", "context, security_group")
@@ -53,11 +56,10 @@ DELETE_FLOATING_IP = Target(
 # Writes to a port whose id Nova remembers from a request or from its cache.
 ALLOCATE = Target(
     _NETWORK,
-    "_update_ports_for_instance",
-    "self, context, instance, neutron, admin_client, requests_and_created_ports, nets, "
-    "bind_host_id, requested_ports_dict, network_arqs",
+    "allocate_for_instance",
+    "self, context, instance, requested_networks, security_groups, bind_host_id, "
+    "resource_provider_mapping, network_arqs",
 )
-CLAIM_PORT = Target(_NETWORK, "_update_port", "self, port_client, instance, port_id, port_req_body")
 DEALLOCATE = Target(_NETWORK, "deallocate_for_instance", "self, context, instance, kwargs")
 DETACH = Target(_NETWORK, "deallocate_port_for_instance", "self, context, instance, port_id")
 UNBIND = Target(_NETWORK, "_unbind_ports", "self, context, ports, neutron, port_client, detach")
@@ -65,10 +67,15 @@ BIND = Target(
     _NETWORK, "bind_ports_to_host", "self, context, instance, host, vnic_types, port_profiles"
 )
 ACTIVATE = Target(_NETWORK, "migrate_instance_start", "self, context, instance, migration")
-DELETE_BINDING = Target(_NETWORK, "delete_port_binding", "self, context, port_id, host")
 SET_VNIC_INDEX = Target(
     _NETWORK, "update_instance_vnic_index", "self, context, instance, vif, index"
 )
+FREE_ACCELERATORS = Target(
+    "nova.accelerator.cyborg:_CyborgClient", "delete_arqs_by_uuid", "self, arq_uuids"
+)
+
+# What every compute and conductor answers over RPC.
+PING = Target("nova.baserpc:BaseRPCAPI", "ping", "self, context, arg")
 
 # In modules that not every process imports. See wrap_on_import.
 SERVICE_STARTS = Target("nova.service", "setup_profiler", "binary, host")

@@ -9,12 +9,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from keystoneauth1 import exceptions as ksa
-from keystoneauth1 import loading
+from keystoneauth1 import loading, token_endpoint
 from neutronclient.v2_0 import client
 from oslo_config import cfg
 
 from nova_port_lock import api
-from nova_port_lock.network import errors, session
+from nova_port_lock.network import errors, refusals, session
 
 GROUP = "neutron"
 _PAGE = 1000
@@ -49,6 +49,7 @@ class Neutron:
     _deadline: float | None = None
     # How often a failed connection is tried again: Nova's [neutron] http_retries.
     _retries: int = 1
+    _server_id: str | None = None
 
     @classmethod
     def from_conf(cls, conf: cfg.ConfigOpts) -> Neutron:
@@ -74,11 +75,36 @@ class Neutron:
         deadline = None if timeout is None else time.monotonic() + timeout
         return dataclasses.replace(self, _request_id=request_id, _deadline=deadline)
 
-    def has_extension(self) -> bool:
-        extensions = self._call("GET", "/extensions")["extensions"]
-        return any(extension["alias"] == api.ALIAS for extension in extensions)
+    def for_server(self, server_id: str) -> Neutron:
+        """A view whose writes Neutron refuses if another server's lock holds the port."""
+        return dataclasses.replace(self, _server_id=server_id)
 
-    def settings(self) -> dict[str, str] | None:
+    def has_extension(self, alias: str = api.ALIAS) -> bool:
+        extensions = self._call("GET", "/extensions")["extensions"]
+        return any(extension["alias"] == alias for extension in extensions)
+
+    def check(self, token: str, lock: api.Lock, attribute: str) -> refusals.Refused | None:
+        """Neutron's refusal, if the user of that token may not change this on the server's ports.
+
+        A Neutron without the route, or one that won't tell this user, raises CannotCheck.
+        """
+        http = self._client.httpclient
+        with errors.translated(GROUP), session.until(self._deadline):
+            auth = token_endpoint.Token(http.get_endpoint(), token)
+        as_user = client.Client(session=http.session, auth=auth)
+        refusals.watch(as_user)
+        body = {api.RESOURCE: lock._asdict(), "attributes": [attribute]}
+        try:
+            dataclasses.replace(self, _client=as_user)._call("POST", api.CHECK_PATH, body=body)
+        except errors.NeutronError as error:
+            if isinstance(error.__cause__, refusals.Refused):
+                return error.__cause__
+            if error.status in (403, 404, 405):
+                raise errors.CannotCheck(str(error), error.status) from error
+            raise
+        return None
+
+    def settings(self) -> dict[str, Any] | None:
         """Neutron's version and modes. None from release 1.0, which doesn't tell them."""
         try:
             return dict(self._call("GET", api.SETTINGS_PATH)[api.SETTINGS])
@@ -160,13 +186,13 @@ class Neutron:
             ]
         except errors.NeutronError as error:
             # To a Neutron without the extension, `locked` is an unknown filter.
-            if error.status != 400:
+            if error.status != 400 or self.has_extension():
                 raise
             raise errors.ExtensionMissing() from error
 
     def attachment(self, port_id: str) -> dict[str, Any]:
-        """What unbind() clears, and `locked` if Neutron has the extension."""
-        fields = {"fields": [*_UNBOUND, api.LOCKED]}
+        """What unbind() clears, whose the port is, its trunk, and `locked` if Neutron has that."""
+        fields = {"fields": [*_UNBOUND, "device_id", "trunk_details", api.LOCKED]}
         return dict(self._call("GET", f"/ports/{port_id}", params=fields)["port"])
 
     def unbind(self, port_id: str) -> None:
@@ -224,6 +250,8 @@ class Neutron:
             headers = {api.COMPLETE_HEADER: "true"}
             if self._request_id:
                 headers["X-OpenStack-Request-ID"] = self._request_id
+            if self._server_id:
+                headers[api.SERVER_HEADER] = self._server_id
             return self._client.do_request(method, path, headers=headers, **options)
 
         # Not keystoneauth's retries, whose pauses would outlast the deadline.

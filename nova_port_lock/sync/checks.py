@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import importlib.metadata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 from oslo_config import cfg
 from oslo_upgradecheck import upgradecheck
 from oslo_upgradecheck.upgradecheck import Code, Result
 
+from nova_port_lock import api
 from nova_port_lock.compute import hooks, loader, upstream
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import NeutronError
@@ -20,6 +21,10 @@ from nova_port_lock.sync.report import Action, Status
 from nova_port_lock.text import printable
 
 _RUN_SYNC = "Run nova-port-lock-sync."
+_NO_WAIVERS = (
+    "This Neutron has no waivers or address locks, and doesn't keep Nova off another "
+    "locked server's port. Upgrade nova-port-lock there."
+)
 
 
 def _release(conf: cfg.ConfigOpts) -> Result | None:
@@ -48,13 +53,33 @@ def _loader(conf: cfg.ConfigOpts) -> Result | None:
     )
 
 
+def _limits(settings: Mapping[str, object], has_waivers: bool) -> Iterator[str]:
+    """What the settings leave open. Each may be meant, so none is a warning."""
+    if settings.get("port_protection", "enforce") != "enforce":
+        yield "A lock doesn't protect ports until port_protection = enforce."
+    if settings.get("enforced_projects") is not None:
+        yield "Projects outside enforced_projects are only audited."
+    if settings.get("tag_passes") == "all":
+        yield f"The tag {api.EXEMPT_TAG} passes an admin's lock too, unless tag_passes = owner."
+    if not has_waivers:
+        yield _NO_WAIVERS
+
+
 def _extension(conf: cfg.ConfigOpts) -> Result:
-    settings = Neutron.from_conf(conf).settings()
+    neutron = Neutron.from_conf(conf)
+    settings = neutron.settings()
     if settings is None:
-        return Result(Code.SUCCESS, "nova-port-lock 1.0, which doesn't tell its modes.")
+        return Result(
+            Code.SUCCESS, f"nova-port-lock 1.0, which doesn't tell its modes. {_NO_WAIVERS}"
+        )
     version = settings.pop("version")
-    modes = ", ".join(f"{name} = {mode}" for name, mode in settings.items())
-    return Result(Code.SUCCESS, f"nova-port-lock {version}, {modes}")
+    modes = ", ".join(
+        f"{name} = {' '.join(value) if isinstance(value, list) else value}"
+        for name, value in settings.items()
+        if value is not None
+    )
+    limits = _limits(settings, neutron.has_extension(api.WAIVER_ALIAS))
+    return Result(Code.SUCCESS, " ".join([f"nova-port-lock {version}, {modes}.", *limits]))
 
 
 def _nova_account(conf: cfg.ConfigOpts) -> Result | None:

@@ -3,9 +3,11 @@
 While control/NAME.journal exists, each request adds a JSON line to it.
 
 Each file control/NAME.fault-* holds a JSON rule for the requests whose
-"METHOD PATH?QUERY BODY" matches the pattern `match`, after the first `skip`:
+"METHOD PATH?QUERY BODY" matches the pattern `match`, after the first `skip`.
+If the rule has a `request_id`, only requests with that global id count.
 
-    error         answer `status` without calling Neutron
+    error         answer `status` with an HTML page, as a proxy does, without calling Neutron
+    lose-answer   call Neutron, then answer as for error
     hold          wait until the file is removed, then call Neutron
     hang          wait until the file is removed, then answer 504
     hold-answer   call Neutron, then wait until the file is removed
@@ -31,6 +33,8 @@ import webob.dec
 from neutron_lib.callbacks import manager
 
 _ONCE_A_CONNECTION_OR_TRANSACTION = ("BEGIN", "--", "SELECT 1", "SHOW SESSION VARIABLES")
+_REQUEST_ID = "X-OpenStack-Request-ID"
+_PAGE = "<html><body><h1>injected fault</h1></body></html>"
 
 
 class Probe:
@@ -69,6 +73,8 @@ class Probe:
                 rule = json.loads(path.read_text())
             except FileNotFoundError:
                 continue
+            if rule["request_id"] not in (None, request.headers.get(_REQUEST_ID)):
+                continue
             if not re.search(rule["match"], f"{request.method} {request.path_qs} {request.text}"):
                 continue
             with self._mutex:
@@ -82,14 +88,14 @@ class Probe:
         if path is None:
             return request.get_response(self._application)
         action = rule["action"]
-        response = webob.Response(status=rule["status"], text="injected fault")
-        if action in ("hold-answer", "die"):
+        response = webob.Response(status=rule["status"], text=_PAGE)
+        if action in ("lose-answer", "hold-answer", "die"):
             response = request.get_response(self._application)
         with open(f"{path}.hits", "a") as hits:
             hits.write("hit\n")
         if action == "die":
             os._exit(9)
-        while action != "error" and path.exists():
+        while action not in ("error", "lose-answer") and path.exists():
             time.sleep(0.02)
         return request.get_response(self._application) if action == "hold" else response
 
@@ -102,7 +108,8 @@ class Probe:
             "method": request.method,
             "path": request.path_qs,
             "body": request.text,
-            "global_request_id": request.headers.get("X-OpenStack-Request-ID"),
+            "global_request_id": request.headers.get(_REQUEST_ID),
+            "for_server": request.headers.get("X-Port-Lock-Server"),
             "token_digest": hashlib.sha256(token.encode()).hexdigest(),
             "sql": [],
             "events": [],

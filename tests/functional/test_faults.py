@@ -8,7 +8,7 @@ import pytest
 from keystoneauth1 import exceptions
 
 from tests.functional.support.neutron import Log
-from tests.functional.support.user import ok, refusal
+from tests.functional.support.user import new_id, ok, refusal
 from tests.functional.support.waiting import eventually
 
 WRITE = "POST /v2.0/port-locks"
@@ -55,6 +55,41 @@ def test_with_neutron_answering_500_unlock_answers_503_and_a_repeat_heals(locked
 def test_a_404_from_a_proxy_is_not_taken_for_a_missing_extension(server, alice, neutron, routes):
     with neutron.fault(routes, "error", status=404):
         assert_unconfirmed(alice.act(server, "lock"), server, "lock")
+
+
+@pytest.mark.parametrize("status", [400, 409, 502])
+def test_a_proxys_error_page_is_not_taken_for_a_missing_extension_or_for_a_yes(
+    locked, alice, neutron, status
+):
+    with neutron.fault("/port-locks", "error", status=status):
+        assert_unconfirmed(alice.act(locked, "lock"), locked, "lock")
+        response = alice.act(locked, "removeSecurityGroup", {"name": "default"})
+
+    assert response.status_code == 503 and "Nothing was changed" in response.text
+    assert alice.port(locked.port)["security_groups"]
+
+
+def test_a_400_for_the_syncs_question_about_ports_is_not_blamed_on_the_extension(
+    service, neutron, commands
+):
+    unknown = new_id()
+    lock = {"device_id": unknown, "project_id": "gone"}
+    ok(service.neutron.post("/port-locks", json={"port_lock": lock}))
+
+    with neutron.fault(r"GET /v2.0/ports\?locked", "error", status=400):
+        result = commands.sync("--instance", unknown)
+
+    assert result.returncode == 3 and "Neutron answered 400" in result.stderr
+    ok(service.neutron.delete(f"/port-locks/{unknown}"))
+
+
+def test_a_proxys_409_for_a_relayed_call_is_answered_as_stock_nova_answers_it(alice, neutron):
+    group = alice.create("security_group", name="relayed")["id"]
+
+    with neutron.fault(f"DELETE /v2.0/security-groups/{group}", "error", status=409):
+        response = alice.nova.delete(f"/os-security-groups/{group}", microversion="2.35")
+
+    assert response.status_code == 400 and "injected fault" in response.text
 
 
 def test_a_404_from_a_worker_that_lacks_the_extension_is_tried_again(server, alice, neutron):

@@ -45,9 +45,15 @@ def test_deleting_unbinds_and_deletes_novas_ports_and_frees_the_users(alice, adm
     (novas,) = set(server.ports) - {own}
 
     with neutron.journal() as served:
-        admin.delete(server)
+        response = admin.nova.delete(f"/servers/{server.id}")
+        admin.wait_gone(server)
+        eventually(lambda: admin.port_lock(server.id) is None)
 
     writes = [r for r in served if r["path"] == f"/v2.0/ports/{novas}" and r["method"] != "GET"]
+    assert {r["for_server"] for r in writes} == {server.id}
+    # The compute's requests and the conductor's.
+    request_ids = {r["global_request_id"] for r in served if r["method"] != "GET"}
+    assert request_ids == {response.headers["X-OpenStack-Request-ID"]}
     assert [(r["method"], r["status"]) for r in writes] == [("PUT", 200), ("DELETE", 204)]
     assert json.loads(writes[0]["body"]) == {"port": {"binding:host_id": None, "device_owner": ""}}
     admin.assert_nothing_left(server)

@@ -1,17 +1,21 @@
 """Nova acts for one server on a port id that by now belongs to another, locked server."""
 
+import contextlib
+import http.server
+import threading
+
 import pytest
 
-from tests.functional.support.computes import HOST, migrations_settle, only_on
-from tests.functional.support.user import ok
+from tests.functional.support import configs
+from tests.functional.support.computes import HOST, forced_down, migrations_settle, only_on
+from tests.functional.support.pasting import paste
+from tests.functional.support.user import new_id, ok
 from tests.functional.support.waiting import eventually
 
 WIRING = ("binding:host_id", "binding:vif_type", "device_id", "device_owner", "dns_name", "locked")
 
-# As when an event is lost. Any event, even a late one from the boot, would refresh Nova's cache.
-nova_is_not_told = pytest.mark.cloud(
-    neutron={"DEFAULT": {"notify_nova_on_port_data_changes": False}}
-)
+# As when an event is lost.
+nova_is_not_told = pytest.mark.cloud(neutron=configs.NO_EVENTS)
 
 
 def state(admin, service, port_id):
@@ -52,6 +56,30 @@ def test_a_locked_trunks_subport_cannot_be_attached_to_another_server(server, al
     assert alice.port(subport)["device_id"] != server.id
 
 
+def test_a_held_vip_is_attached_to_another_server_only_under_a_waiver(
+    server, alice, admin, service, neutron, commands
+):
+    vip = alice.new_port()
+    pairs = [{"ip_address": alice.port(vip)["fixed_ips"][0]["ip_address"]}]
+    keeper = alice.boot([{"port": alice.new_port(allowed_address_pairs=pairs)}])
+    alice.lock(keeper)
+    before = state(admin, service, vip)
+
+    with neutron.options(path_protection="enforce"):
+        body = {"interfaceAttachment": {"port_id": vip}}
+        response = alice.nova.post(f"/servers/{server.id}/os-interface", json=body)
+        loser = alice.start_boot([{"port": vip}])
+        alice.wait(loser, "ERROR")
+        alice.delete(loser)
+
+        assert response.status_code == 409
+        assert state(admin, service, vip) == before
+        assert [port["id"] for port in alice.ports(device_id=server.id)] == server.ports
+
+        paste(commands, alice, response.json()["conflictingRequest"]["message"])
+        alice.detach(server, alice.attach(server, port_id=vip))
+
+
 @pytest.fixture(scope="module")
 def keeper(alice):
     server = alice.boot()
@@ -75,7 +103,8 @@ def lose_port(keeper, admin, service):
 
 def boot_on_own_port(alice):
     port = alice.new_port()
-    return alice.boot([{"uuid": alice.private}, {"port": port}]), port
+    # First, as Nova gives up on a move's other ports after one that has no new binding.
+    return alice.boot([{"port": port}, {"uuid": alice.private}]), port
 
 
 @nova_is_not_told
@@ -86,6 +115,49 @@ def test_a_delete(alice, lose_port):
     alice.delete(server)
 
     assert alice.ports(device_id=server.id) == []
+
+
+@contextlib.contextmanager
+def recording_cyborg():
+    """Yields its URL, and the paths of the deletes that it gets."""
+    deletes = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_DELETE(self):
+            deletes.append(self.path)
+            self.send_response(204)
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as cyborg:
+        threading.Thread(target=cyborg.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{cyborg.server_port}/v2", deletes
+        finally:
+            cyborg.shutdown()
+
+
+@nova_is_not_told
+def test_a_delete_frees_the_accelerators_of_its_own_ports_only(
+    alice, admin, cloud, neutron, lose_port
+):
+    requests = {alice.new_port(): new_id() for _ in range(3)}
+    lost, failing, plain = requests
+    server = alice.boot([{"port": port} for port in requests])
+    for port, request in requests.items():
+        ok(admin.update_port(port, **{"binding:profile": {"arq_uuid": request}}))
+    lose_port(lost)
+
+    # With its compute down, the API process lets go of the ports itself.
+    with (
+        recording_cyborg() as (cyborg, deletes),
+        cloud.extra_api("accelerated", "nova", {"cyborg": {"endpoint_override": cyborg}}) as url,
+        forced_down(admin, admin.show(server)[HOST]),
+        neutron.fault(f"PUT /v2.0/ports/{failing}", "error"),
+    ):
+        alice.through(nova_url=url).delete(server)
+
+    freed = [path.rpartition("=")[2] for path in deletes]
+    assert sorted(freed) == sorted([requests[failing], requests[plain]])
 
 
 @nova_is_not_told
@@ -112,7 +184,7 @@ def test_a_shelve(alice, admin, lose_port):
 @nova_is_not_told
 @pytest.mark.full
 @pytest.mark.parametrize("host", ["compute2", "compute3"], ids=["live", "across cells"])
-def test_a_move(alice, admin, lose_port, host):
+def test_a_move(alice, admin, service, lose_port, host):
     with only_on(admin, "compute1"):
         server, port = boot_on_own_port(alice)
     lose_port(port)
@@ -127,4 +199,7 @@ def test_a_move(alice, admin, lose_port, host):
         eventually(lambda: admin.show(server)[HOST] == host)
     migrations_settle(admin, server)
 
-    assert [each["binding:host_id"] for each in admin.ports(device_id=server.id)] == [host]
+    (own,) = admin.ports(device_id=server.id)
+    assert admin.wait(server, "ACTIVE")[HOST] == own["binding:host_id"] == host
+    _, bindings = state(admin, service, own["id"])
+    assert [each["host"] for each in bindings if each["status"] == "ACTIVE"] == [host]

@@ -1,22 +1,29 @@
-"""One life of a locked server, on a stock cloud and then on ours."""
+"""One life of a server, on a stock cloud and then on ours, unlocked and locked."""
 
 import collections
-import re
 
 import pytest
 
 from sandbox import config
 from tests.functional.support import configs
 from tests.functional.support.computes import HOST, forced_down, migrations_settle, only_on
-from tests.functional.support.neutron import is_unbind
-from tests.functional.support.user import ok
+from tests.functional.support.neutron import is_remembered, is_unbind, shape
+from tests.functional.support.user import User, new_id, ok
 from tests.functional.support.waiting import eventually
 
-UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 WIRING = ("admin_state_up", "binding:host_id", "binding:vif_type", "device_owner", "dns_name")
+STOCK_NEUTRON = config.merge(config.STOCK_NEUTRON, configs.NO_EVENTS)
+SHOWING = f"req-{new_id()}"
 
 
-def life(admin, server, network):
+class Observer(User):
+    def show(self, server):
+        """Marked, since it makes Nova ask Neutron as often as the test happens to look."""
+        headers = {"X-OpenStack-Request-ID": SHOWING}
+        return ok(self.nova.get(f"/servers/{server.id}", headers=headers))["server"]
+
+
+def life(admin, server, network, own_port):
     """Yields after each step."""
 
     def act(action, arguments=None, status="ACTIVE", host=None):
@@ -31,6 +38,8 @@ def life(admin, server, network):
     yield "attach"
     admin.detach(server, port)
     yield "detach"
+    admin.attach(server, port_id=own_port)
+    yield "attach the user's port"
     yield act("os-migrateLive", {"host": "compute2", "block_migration": "auto"}, host="compute2")
     yield act("migrate", {"host": "compute1"}, "VERIFY_RESIZE")
     yield act("revertResize", host="compute2")
@@ -44,43 +53,69 @@ def life(admin, server, network):
         yield act("unshelve")
 
 
-def observe(alice, admin, neutron, after_each_step):
-    """The state after each step, and how Neutron answered Nova's writes."""
+def delete_has_ended(admin, server):
+    """Nova closes this event last of all, after our release of the lock."""
+    actions = f"/servers/{server.id}/os-instance-actions"
+    request_id = ok(admin.nova.get(actions))["instanceActions"][0]["request_id"]
+    events = ok(admin.nova.get(f"{actions}/{request_id}"))["instanceAction"]["events"]
+    return events and all(event["result"] for event in events)
+
+
+def observe(alice, admin, neutron, lock, after_each_step):
+    """The state after each step, and Nova's requests with their answers."""
     network = alice.network(dns_domain="same.test.")
-    with only_on(admin, "compute1"):
-        server = alice.boot(name="same")
-    alice.lock(server)
+    first, second = alice.new_port(), alice.new_port(network)
     states = []
     with neutron.journal() as served:
-        for step in life(admin, server, network):
+        with only_on(admin, "compute1"):
+            server = alice.boot([{"uuid": alice.private}, {"port": first}], name="same")
+        if lock:
+            alice.lock(server)
+        for step in life(admin, server, network, second):
             body, ports = admin.show(server), admin.ports(device_id=server.id)
             wiring = sorted([port[name] for name in WIRING] for port in ports)
-            states.append((step, body["status"], body[HOST], body["locked"], wiring))
+            states.append((step, body["status"], body[HOST], wiring))
             after_each_step(ports)
         admin.delete(server)
+        eventually(lambda: delete_has_ended(admin, server))
     states.append(("delete", admin.ports(device_id=server.id)))
-    answers = collections.Counter(
-        (each["method"], UUID.sub("ID", each["path"]), each["status"])
-        for each in served
-        if each["method"] != "GET" and "/port-locks" not in each["path"] and not is_unbind(each)
-    )
-    return states, answers
+    novas = [each for each in served if each["global_request_id"] not in (None, SHOWING)]
+    return states, [each for each in novas if not is_remembered(each)]
+
+
+def count(requests):
+    """Not in order: Nova's services work side by side, and Neutron lists ports by their ids."""
+    return collections.Counter((shape(each), each["status"]) for each in requests)
+
+
+def is_for_the_lock(request):
+    read_before_unbind = request["method"] == "GET" and "fields=locked" in request["path"]
+    return "/port-locks" in request["path"] or read_before_unbind or is_unbind(request)
 
 
 @pytest.mark.full
-@pytest.mark.cloud(nova=configs.STOCK_NOVA, neutron=config.STOCK_NEUTRON)
-def test_nova_makes_the_same_writes_and_gets_the_same_results(alice, admin, neutron, cloud):
+@pytest.mark.cloud(nova=configs.STOCK_NOVA, neutron=STOCK_NEUTRON)
+def test_nova_makes_stocks_requests_and_gets_the_same_results(neutron, cloud):
+    alice, admin = Observer(cloud, "alice"), Observer(cloud, "admin")
+
     def assert_stock(ports):
         assert all("locked" not in port for port in ports)
+
+    def assert_unlocked(ports):
+        assert not any(port["locked"] for port in ports)
 
     def assert_locked(ports):
         assert all(port["locked"] for port in ports)
 
-    stock_states, stock_answers = observe(alice, admin, neutron, assert_stock)
-    strictest = {"path_protection": "enforce", "in_use_protection": "enforce"}
-    cloud.configure(nova={}, neutron={"port_lock": strictest})
-    states, answers = observe(alice, admin, neutron, assert_locked)
+    stock_states, stock = observe(alice, admin, neutron, False, assert_stock)
+    cloud.configure(nova={}, neutron=configs.NO_EVENTS)
+    unlocked_states, unlocked = observe(alice, admin, neutron, False, assert_unlocked)
+    with neutron.options(path_protection="enforce", in_use_protection="enforce"):
+        locked_states, locked = observe(alice, admin, neutron, True, assert_locked)
 
-    assert states == stock_states
-    assert answers == stock_answers
-    assert answers["DELETE", "/v2.0/ports/ID", 204] == 2
+    assert unlocked_states == locked_states == stock_states
+    *same, after_destroy = unlocked
+    assert count(same) == count(stock)
+    assert shape(after_destroy) == "GET /v2.0/port-locks?id=ID"
+    assert count(each for each in locked if not is_for_the_lock(each)) == count(stock)
+    assert count(stock)["DELETE /v2.0/ports/ID", 204] == 2

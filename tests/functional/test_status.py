@@ -41,7 +41,28 @@ def test_every_check_passes_once_no_locked_server_lacks_its_lock(locked, admin, 
 
     table = commands.run("nova-port-lock-status", *commands.config_args(), "upgrade", "check")
     assert (table.returncode, table.stdout.count("Result: Success")) == (0, len(CHECKS))
-    assert f"nova-port-lock {__version__}, in_use_protection = off" in table.stdout
+    assert f"nova-port-lock {__version__}, " in table.stdout
+
+
+def details(commands, check):
+    result = commands.run(
+        "nova-port-lock-status", "upgrade", "--json", "check", *commands.config_args()
+    )
+    assert result.returncode == 0, result
+    return {each["check"]: each["details"] for each in json.loads(result.stdout)["checks"]}[check]
+
+
+def test_a_staged_rollout_is_shown_and_changes_no_exit_code(commands, neutron):
+    assert commands.sync().returncode == 0
+    usual = details(commands, "Neutron extension")
+    with neutron.options(port_protection="audit", enforced_projects="a1,b2", tag_passes="owner"):
+        staged = details(commands, "Neutron extension")
+
+    assert "in_use_protection = off" in usual and "port_protection = enforce," in usual
+    assert "passes an admin's lock too" in usual and "enforced_projects" not in usual
+    assert "enforced_projects = a1 b2" in staged and "only audited" in staged
+    assert "until port_protection = enforce" in staged and "admin's lock" not in staged
+    assert "no waivers" not in usual + staged
 
 
 def test_each_failure_names_its_fix(commands, cloud, tmp_path):

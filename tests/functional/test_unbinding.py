@@ -5,7 +5,7 @@ import pytest
 from tests.functional.support import configs
 from tests.functional.support.computes import HOST, forced_down
 from tests.functional.support.neutron import unbinds
-from tests.functional.support.user import ok, refusal
+from tests.functional.support.user import new_id, ok, refusal
 
 WIRING = ("binding:host_id", "binding:vif_type", "device_id", "device_owner", "locked")
 
@@ -30,7 +30,7 @@ def test_only_a_port_that_may_be_protected_is_unbound(alice, admin, neutron, clo
 
     with neutron.journal() as served:
         with fresh_api(cloud) as url:
-            with neutron.fault("/port-lock-settings", "error"):
+            with neutron.fault("/port-lock-settings", "error", status=400):
                 delete(unsure, url)
             delete(plain, url)
             delete(locked, url)
@@ -61,15 +61,17 @@ def test_a_delete_that_is_refused_after_all_is_repeated_unbound(alice, admin, ne
 
 
 @pytest.mark.parametrize("lock", [True, False], ids=["locked", "unlocked"])
-def test_a_trunks_parent_that_cannot_be_deleted_stays_as_it_was(alice, admin, lock):
+def test_a_trunks_parent_that_cannot_be_deleted_is_never_unbound(alice, admin, neutron, lock):
     server = alice.boot()
     alice.create("trunk", port_id=server.port)
     if lock:
         alice.lock(server)
     before = wiring(admin, server.port)
 
-    admin.detach(server, server.port, result="Error")
+    with neutron.journal() as served:
+        admin.detach(server, server.port, result="Error")
 
+    assert unbinds(served) == []
     assert wiring(admin, server.port) == before
     admin.hard_reboot(server)
 
@@ -118,3 +120,50 @@ def test_hanging_unbinds_share_one_timeout_and_the_delete_goes_through(
 
     assert commands.sync_json("--instance", server.id)["released"] == 1
     admin.assert_nothing_left(server)
+
+
+def test_a_used_up_timeout_ends_with_its_request(alice, admin, neutron, cloud):
+    server = alice.boot()
+    alice.lock(server)
+    # A client may give all of its requests one id.
+    repeated = {"headers": {"X-OpenStack-Request-ID": f"req-{new_id()}"}}
+
+    with (
+        fresh_api(cloud, {"port_lock": {"timeout": 3}}) as url,
+        forced_down(admin, admin.show(server)[HOST]),
+    ):
+        nova = admin.through(nova_url=url).nova
+        with neutron.fault("GET /v2.0/ports/", "hang"), neutron.fault("DELETE", "error"):
+            assert nova.delete(f"/servers/{server.id}", **repeated).status_code == 500
+        ok(nova.delete(f"/servers/{server.id}", **repeated))
+
+    admin.assert_nothing_left(server)
+
+
+@pytest.mark.cloud(nova=configs.NO_SERVICE_TOKENS)
+@pytest.mark.parametrize("failing", ["GET /v2.0/ports/", "PUT /v2.0/ports/"])
+def test_without_service_tokens_one_failed_request_of_ours_does_not_stop_a_delete(
+    alice, admin, neutron, failing
+):
+    server = alice.boot()
+    alice.lock(server)
+
+    with neutron.fault(failing + server.port, "error", status=503, times=1):
+        admin.delete(server)
+
+    admin.assert_nothing_left(server)
+
+
+@pytest.mark.cloud(nova=configs.NO_SERVICE_TOKENS)
+def test_without_service_tokens_a_port_that_is_anothers_vip_outlives_its_server(
+    alice, admin, neutron
+):
+    server = alice.boot()
+    pairs = [{"ip_address": alice.port(server.port)["fixed_ips"][0]["ip_address"]}]
+    alice.lock(alice.boot([{"port": alice.new_port(allowed_address_pairs=pairs)}]))
+    alice.lock(server)
+
+    with neutron.options(path_protection="enforce"):
+        admin.delete(server)
+
+    assert admin.ports(device_id=server.id) == []

@@ -1,5 +1,6 @@
 """Each test here boots a cloud of its own, with Nova or Neutron from another virtualenv."""
 
+import functools
 import importlib.metadata
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 
 from sandbox import CHECKOUT, environment
 
-_RELEASE_1_0 = "570ae10"
+_COMMITS = {"1.0": "570ae10", "1.1": "21d211f"}
 
 
 @pytest.fixture(scope="session")
@@ -32,13 +33,18 @@ def last_years_python(release):
 
 @pytest.fixture(scope="session")
 def released_python(release, tmp_path_factory):
-    """This OpenStack, with nova-port-lock 1.0.0 from the repository's history."""
-    home = tmp_path_factory.mktemp("released")
-    source, python = home / "source.tar.gz", home / "venv" / "bin" / "python"
-    archive = ["git", "archive", "--prefix=source/", f"--output={source}", _RELEASE_1_0]
-    if subprocess.run(archive, cwd=CHECKOUT).returncode:
-        pytest.fail(f"These tests need commit {_RELEASE_1_0}. Try: git fetch --unshallow")
-    environment.uv("venv", "--python", sys.executable, home / "venv")
-    pins = environment.PINS / f"{release}.txt"
-    environment.uv("pip", "install", "--python", python, "--requirement", pins, source)
-    return python
+    """For a version: this OpenStack, with that nova-port-lock from the repository's history."""
+
+    @functools.cache
+    def build(version):
+        home, commit = tmp_path_factory.mktemp("released"), _COMMITS[version]
+        source, python = home / "source.tar.gz", home / "venv" / "bin" / "python"
+        archive = ["git", "archive", "--prefix=source/", f"--output={source}", commit]
+        if subprocess.run(archive, cwd=CHECKOUT).returncode:
+            pytest.fail(f"These tests need commit {commit}. Try: git fetch --unshallow")
+        environment.uv("venv", "--python", sys.executable, home / "venv")
+        pins = environment.PINS / f"{release}.txt"
+        environment.uv("pip", "install", "--python", python, "--requirement", pins, source)
+        return python
+
+    return build

@@ -40,6 +40,11 @@ def sync(cloud):
     return report["added"], report["updated"], report["released"]
 
 
+def status(cloud):
+    """What the status check says, if it passes."""
+    return _beside_nova(cloud, "nova-port-lock-status", "upgrade", "check", "--json")
+
+
 def assert_the_halves_work_together(cloud):
     alice, admin = User(cloud, "alice"), User(cloud, "admin")
     own = alice.new_port()
@@ -49,11 +54,13 @@ def assert_the_halves_work_together(cloud):
     alice.lock(server, "mixed")
     for user in (alice, admin):
         assert "mixed" in refusal(user.delete_port(own))
-    assert alice.act(server, "removeSecurityGroup", {"name": "default"}).status_code == 409
+    through_nova = alice.act(server, "removeSecurityGroup", {"name": "default"})
+    assert through_nova.status_code == 409
+    assert f"openstack server unlock {server.id}" in through_nova.text
 
     _the_sync_mends_each_kind_of_drift(cloud, admin, server)
     refusal(alice.update_port(own, admin_state_up=False))
-    _beside_nova(cloud, "nova-port-lock-status", "upgrade", "check")
+    status(cloud)
 
     alice.unlock(server)
     ok(alice.update_port(own, admin_state_up=False))

@@ -12,11 +12,12 @@ from sandbox import config
 from tests.functional.support.user import User, ok, refusal
 from tests.upgrade import story
 
-OUR_TABLES = {"port_locks", "alembic_version_nova_port_lock"}
+OUR_TABLES = {"port_locks", "port_lock_waivers", "address_locks", "alembic_version_nova_port_lock"}
 
 
 def our_tables(engine):
-    return {name for name in sa.inspect(engine).get_table_names() if "port_lock" in name}
+    names = sa.inspect(engine).get_table_names()
+    return {name for name in names if "port_lock" in name or "address_lock" in name}
 
 
 def test_the_manuals_steps_protect_a_server_that_was_locked_before(profile):

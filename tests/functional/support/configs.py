@@ -5,4 +5,11 @@ STOCK_NOVA = {
     "oslo_messaging_notifications": {"driver": "messagingv2"},
     "notifications": {"notification_format": "versioned"},
 }
+# Any event from Neutron, even a late one from a boot, has Nova refresh its cache of the ports.
+NO_EVENTS = {
+    "DEFAULT": {
+        "notify_nova_on_port_data_changes": False,
+        "notify_nova_on_port_status_changes": False,
+    }
+}
 NO_SERVICE_TOKENS = {"service_user": {"send_service_user_token": False}}

@@ -2,10 +2,24 @@
 
 import contextlib
 import json
+import re
 import signal
 
 from tests.functional.support.user import new_id
 from tests.functional.support.waiting import eventually
+
+# Ids and addresses, which differ from one server to the next.
+_VARYING = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|\d+(\.\d+){3}")
+
+
+def shape(request):
+    """A journal's request, as it would be for any server."""
+    return f"{request['method']} {_VARYING.sub('ID', request['path'])}"
+
+
+def is_remembered(request):
+    """Nova keeps Neutron's extensions for a while, and we keep its settings."""
+    return request["path"] in ("/v2.0/extensions", "/v2.0/port-lock-settings")
 
 
 def is_unbind(request):
@@ -58,10 +72,11 @@ class NeutronControl:
         return Log(self._cloud, "neutron")
 
     @contextlib.contextmanager
-    def fault(self, match, action, status=500, skip=0, times=10**6):
+    def fault(self, match, action, status=500, skip=0, times=10**6, request_id=None):
         """See sandbox/inside/probe.py for the actions."""
         path = self._control / f"neutron.fault-{new_id()}.json"
         rule = {"match": match, "action": action, "status": status, "skip": skip, "times": times}
+        rule["request_id"] = request_id
         draft = path.with_suffix(".draft")
         draft.write_text(json.dumps(rule))
         draft.rename(path)

@@ -1,11 +1,11 @@
-"""From the released 1.0.0 to this checkout, under a running cloud."""
+"""From each released version to this checkout, under a running cloud."""
 
 import sys
 from pathlib import Path
 
 import pytest
 
-from nova_port_lock import __version__, api
+from nova_port_lock import api
 from sandbox import cloud as sandbox
 from sandbox import config
 from tests.functional.support.user import User, ok, refusal
@@ -24,18 +24,21 @@ def upgrade(cloud, project):
 
 
 def upgraded(cloud, admin):
-    """The halves that say that they run this version."""
-    settings = admin.neutron.get(api.SETTINGS_PATH)
-    says = {
-        "neutron": settings.ok and settings.json()[api.SETTINGS]["version"] == __version__,
-        "nova": f"nova-port-lock {__version__}" in cloud.processes["nova-api"].log.read_text(),
+    """The halves that run this checkout."""
+    nova_log = cloud.processes["nova-api"].log.read_text()
+    new = {
+        "neutron": admin.neutron.get(api.WAIVER_PATH).ok,
+        "nova": f"Loading nova from {sys.executable}" in nova_log,
     }
-    return {project for project, new in says.items() if new}
+    return {project for project in new if new[project]}
 
 
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
 @pytest.mark.parametrize("order", [("nova", "neutron"), ("neutron", "nova")], ids="-then-".join)
-def test_locks_come_through_whole_and_the_halves_work_together(order, released_python, profile):
-    pythons = dict.fromkeys(order, released_python)
+def test_locks_come_through_whole_and_the_halves_work_together(
+    version, order, released_python, profile
+):
+    pythons = dict.fromkeys(order, released_python(version))
     before_install = story.STRICTEST | {"neutron": config.STOCK_NEUTRON}
     with sandbox.running(profile, before_install, pythons, table=False) as cloud:
         story.migrate(cloud)
@@ -59,6 +62,7 @@ def test_locks_come_through_whole_and_the_halves_work_together(order, released_p
                 refusal(admin.delete_port(server.port))
             if step == 1:
                 story.assert_the_halves_work_together(cloud)
+                assert ("has no waivers" in story.status(cloud)) == (project == "nova")
             else:
                 assert story.sync(cloud) == (0, 0, 0)
             # Down to the revision: no sync has had to write them again.

@@ -1,0 +1,58 @@
+"""How nova-port-lock-status hosts shows its result. Internal."""
+
+from __future__ import annotations
+
+import json
+
+import prettytable
+
+from nova_port_lock.sync.survey import Host, Status, Survey
+from nova_port_lock.text import printable
+
+_WORDS = {Status.UNCONFIRMED: "none, or 1.1 or older", Status.NO_ANSWER: "no answer"}
+_ADVICE = {
+    Status.UNCONFIRMED: "Stock, or with release 1.1 or older, which can't say: {}. Install this "
+    "release there, add driver = port_lock to its nova.conf, and restart it.",
+    Status.NO_ANSWER: "No answer: {}. Start it, check its cell's message bus, or give a "
+    "longer --timeout. If it is gone for good: openstack compute service delete",
+}
+
+
+def as_json(survey: Survey) -> str:
+    hosts = [
+        {
+            "host": host.name,
+            "binary": host.binary,
+            "cell": host.cell,
+            "cell_name": host.cell_name,
+            "status": host.status.value,
+            "version": host.hooks.version if host.hooks else None,
+            "service_tokens": host.hooks.service_tokens if host.hooks else None,
+        }
+        for host in survey.hosts
+    ]
+    return json.dumps({"hosts": hosts, "errors": survey.errors}, indent=2)
+
+
+def _row(host: Host) -> list[str]:
+    if host.hooks:
+        answer = [host.hooks.version, "yes" if host.hooks.service_tokens else "no"]
+    else:
+        answer = [_WORDS[host.status], ""]
+    cell = host.cell_name or host.cell
+    return [printable(text) for text in (host.name, host.binary, cell, *answer)]
+
+
+def as_text(survey: Survey) -> str:
+    table = prettytable.PrettyTable(["Host", "Binary", "Cell", "Hooks", "Service tokens"])
+    table.align = "l"
+    for host in survey.hosts:
+        table.add_row(_row(host))
+    lines = [table.get_string()]
+    for status, advice in _ADVICE.items():
+        names = [f"{host.binary} on {host.name}" for host in survey.hosts if host.status is status]
+        if names:
+            lines.append(advice.format(printable(", ".join(names))))
+    if survey.all_have_hooks:
+        lines.append(f"All {len(survey.hosts)} have the hooks.")
+    return "\n".join(lines)

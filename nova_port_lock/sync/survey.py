@@ -1,0 +1,107 @@
+"""Ask every compute and conductor, all at once, whether it has the hooks. Internal."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import oslo_messaging
+import sqlalchemy as sa
+from oslo_config import cfg
+from oslo_log import log
+
+from nova_port_lock.compute import database, hosts
+from nova_port_lock.sync.cells import Cell, Cells
+
+LOG = log.getLogger(__name__)
+
+_TOPICS = {"nova-compute": "compute", "nova-conductor": "conductor"}
+_service = database.services.c
+_SERVICES = (
+    sa.select(_service.binary, _service.host)
+    .where(_service.binary.in_(list(_TOPICS)), _service.deleted == 0)
+    .order_by(_service.binary, _service.host)
+)
+
+
+class Status(enum.Enum):
+    HOOKS = "hooks"
+    # It answers as stock Nova does, and so does release 1.1 or older.
+    UNCONFIRMED = "unconfirmed"
+    NO_ANSWER = "no_answer"
+
+
+@dataclasses.dataclass(frozen=True)
+class Host:
+    name: str
+    binary: str
+    cell: str
+    cell_name: str | None
+    status: Status = Status.NO_ANSWER
+    hooks: hosts.Hooks | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Survey:
+    hosts: list[Host]
+    # About the cells whose hosts could not be listed or asked.
+    errors: list[str]
+
+    @property
+    def all_have_hooks(self) -> bool:
+        return not self.errors and all(host.status is Status.HOOKS for host in self.hosts)
+
+
+def _hosts_in(cell: Cell) -> Iterator[Host]:
+    with cell.attempt(), database.cell_connection(cell.context()) as connection:
+        for binary, name in connection.execute(_SERVICES).all():
+            yield Host(name, binary, cell.mapping.uuid, cell.mapping.name)
+
+
+def _bus_of(conf: cfg.ConfigOpts, cell: Cell) -> Any:
+    """Opens no connection yet. Cell 0 has no bus: its conductors listen on the API's."""
+    url = cell.mapping.transport_url
+    return oslo_messaging.get_rpc_transport(conf, None if url.startswith("none") else url)
+
+
+def _ask_all(buses: dict[Host, Any], timeout: float) -> list[Host]:
+    answered: dict[Host, Host] = {}
+
+    def ask(host: Host) -> None:
+        try:
+            hooks = hosts.ask(buses[host], _TOPICS[host.binary], host.name, timeout)
+        except oslo_messaging.MessagingTimeout:
+            return
+        except Exception as error:
+            LOG.warning("Could not ask %s on %s: %s", host.binary, host.name, error)
+            return
+        status = Status.HOOKS if hooks else Status.UNCONFIRMED
+        answered[host] = dataclasses.replace(host, status=status, hooks=hooks)
+
+    # Not an executor, which Python waits for at exit: a call to a bus that is down never ends.
+    threads = [threading.Thread(target=ask, args=(host,), daemon=True) for host in buses]
+    for thread in threads:
+        thread.start()
+    deadline = time.monotonic() + timeout
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+    return [answered.get(host, host) for host in buses]
+
+
+def take(conf: cfg.ConfigOpts, timeout: float) -> Survey:
+    cells, errors = Cells(), []
+    buses: dict[Host, Any] = {}
+    for cell in cells:
+        if found := list(_hosts_in(cell)):
+            try:
+                buses |= dict.fromkeys(found, _bus_of(conf, cell))
+            except (oslo_messaging.MessagingException, ValueError):
+                # Not the error's own words, which may quote the password.
+                errors.append(f"The transport_url of cell {cell.mapping.uuid} is not valid.")
+    if not buses and not cells.errors and not errors:
+        errors.append("No cell has a compute or a conductor. Check [api_database] connection.")
+    return Survey(_ask_all(buses, timeout), cells.errors + errors)

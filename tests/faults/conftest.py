@@ -1,0 +1,41 @@
+import json
+
+import pytest
+
+from sandbox import cloud as sandbox
+from sandbox import config
+from tests.faults.lab import Lab
+from tests.functional.support import configs
+
+_POLICY = {
+    "compute:servers:resize:cross_cell": "role:admin",
+    # So that the owner can boot on a named host.
+    "compute:servers:create:requested_destination": "@",
+}
+# Hundreds of servers pile up, and these tasks would visit each.
+_PERIODIC = ("heal_instance_info_cache", "sync_power_state", "update_resources")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--every-fault",
+        action="store_true",
+        help="give every request every fault, locked and unlocked; takes hours",
+    )
+
+
+@pytest.fixture(scope="session")
+def nova_config(tmp_path_factory):
+    policy = tmp_path_factory.mktemp("nova") / "policy.yaml"
+    policy.write_text(json.dumps(_POLICY))
+    quiet = {f"{task}_interval": -1 for task in _PERIODIC}
+    return {"DEFAULT": quiet, "oslo_policy": {"policy_file": policy}}
+
+
+@pytest.fixture(scope="session")
+def lab(request, profile, nova_config):
+    """Starts with a stock Nova."""
+    overrides = {"nova": config.merge(nova_config, config.STOCK_NOVA), "neutron": configs.NO_EVENTS}
+    with sandbox.running(profile, overrides) as cloud:
+        yield Lab(cloud)
+        cloud.keep_files = bool(request.session.testsfailed)

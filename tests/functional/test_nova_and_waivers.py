@@ -1,0 +1,122 @@
+"""Nova's own network calls follow waivers and modes, as Neutron's do."""
+
+import pytest
+
+from nova_port_lock import api
+from tests.functional.support.pasting import WAIVE, paste
+from tests.functional.support.user import ok
+from tests.functional.support.waiting import eventually
+
+pytestmark = pytest.mark.any_profile
+
+OLD = {"microversion": "2.35"}
+
+
+def message(response):
+    assert response.status_code == 409, response.text
+    return response.json()["conflictingRequest"]["message"]
+
+
+def waive(user, server, *allow):
+    waiver = {"resource_type": "server", "resource_id": server.id, "reason": "test"}
+    ok(user.neutron.post(api.WAIVER_PATH, json={api.WAIVER: {**waiver, "allow": list(allow)}}))
+
+
+@pytest.fixture(scope="module")
+def network(alice):
+    return alice.routed_network()[0]
+
+
+@pytest.fixture
+def locked(alice, network):
+    """New each time, as a waiver would outlast the test."""
+    server = alice.boot([{"uuid": network}])
+    alice.lock(server, "payroll run")
+    return server
+
+
+@pytest.fixture
+def group(alice):
+    return alice.create("security_group", name="extra")["id"]
+
+
+def test_the_refusals_command_lets_that_user_make_that_change_and_no_other(
+    locked, alice, admin, group, network, commands
+):
+    add = ("addSecurityGroup", {"name": group})
+    refused = message(alice.act(locked, *add))
+    assert f"openstack server unlock {locked.id}" in refused
+    assert f"{WAIVE} --server {locked.id} --allow security_groups" in refused
+
+    paste(commands, alice, refused)
+
+    message(admin.act(locked, *add))
+    ok(alice.act(locked, *add))
+    assert group in alice.port(locked.port)["security_groups"]
+    ok(alice.act(locked, "removeSecurityGroup", {"name": group}))
+    assert "--allow fixed_ips" in message(
+        alice.act(locked, "addFixedIp", {"networkId": network}, **OLD)
+    )
+    assert alice.show(locked)["locked"]
+
+
+def test_addresses_are_added_and_removed_under_a_waiver(locked, alice, network):
+    def addresses():
+        return [each["ip_address"] for each in alice.port(locked.port)["fixed_ips"]]
+
+    (first,) = addresses()
+    floating = alice.create("floatingip", floating_network_id=alice.public)
+    address = {"address": floating["floating_ip_address"], "fixed_address": first}
+    assert "--allow port_id" in message(alice.act(locked, "addFloatingIp", address, **OLD))
+
+    waive(alice, locked, "fixed_ips", "port_id")
+
+    ok(alice.act(locked, "addFloatingIp", address, **OLD))
+    ok(alice.act(locked, "removeFloatingIp", {"address": address["address"]}, **OLD))
+    ok(alice.act(locked, "addFixedIp", {"networkId": network}, **OLD))
+    eventually(lambda: len(addresses()) == 2)
+    ok(alice.act(locked, "removeFixedIp", {"address": first}, **OLD))
+    eventually(lambda: first not in addresses())
+
+
+def test_an_owners_waiver_does_not_pass_an_admins_lock(locked, alice, admin, group):
+    waive(alice, locked, "security_groups")
+    alice.unlock(locked)
+    admin.lock(locked)
+
+    refused = message(alice.act(locked, "addSecurityGroup", {"name": group}))
+
+    assert "ask an admin" in refused.lower() and WAIVE not in refused
+
+
+def test_a_lock_that_has_not_reached_neutron_still_refuses(locked, alice, admin, group):
+    ok(admin.neutron.delete(f"/port-locks/{locked.id}"))
+
+    assert WAIVE in message(alice.act(locked, "addSecurityGroup", {"name": group}))
+
+
+def test_the_calls_follow_the_rollout(locked, alice, bob, group, neutron):
+    def add_and_remove():
+        add = alice.act(locked, "addSecurityGroup", {"name": group})
+        return add.status_code, alice.act(
+            locked, "removeSecurityGroup", {"name": group}
+        ).status_code
+
+    for options, status, audited in (
+        ({"port_protection": "off"}, 202, 0),
+        ({"port_protection": "audit"}, 202, 2),
+        ({"enforced_projects": bob.project}, 202, 2),
+        ({"enforced_projects": alice.project}, 409, 0),
+    ):
+        log = neutron.log()
+        with neutron.options(**options):
+            assert add_and_remove() == (status, status), options
+        assert len(log.lines(api.AUDIT_LINE)) == audited, options
+
+
+def test_an_unlocked_servers_calls_ask_neutron_nothing_of_ours(server, alice, group, neutron):
+    with neutron.journal() as served:
+        ok(alice.act(server, "addSecurityGroup", {"name": group}))
+        ok(alice.act(server, "removeSecurityGroup", {"name": group}))
+
+    assert served and not [each for each in served if "port-lock" in each["path"]]

@@ -25,7 +25,7 @@ def programs(profile: str) -> list[str]:
     return ["ovsdb-server", "ovsdb-tool", "ovn-northd", "ovn-sbctl"] if profile == "ovn" else []
 
 
-def _remote(site: Site, database: str) -> str:
+def remote(site: Site, database: str) -> str:
     return f"tcp:127.0.0.1:{site.port(database)}"
 
 
@@ -44,7 +44,7 @@ def northd_socket(site: Site) -> Path:
 
 def start_northd(site: Site) -> Process:
     northd_socket(site).unlink(missing_ok=True)
-    remotes = [f"--ovnnb-db={_remote(site, 'ovn-nb')}", f"--ovnsb-db={_remote(site, 'ovn-sb')}"]
+    remotes = [f"--ovnnb-db={remote(site, 'ovn-nb')}", f"--ovnsb-db={remote(site, 'ovn-sb')}"]
     control = f"--unixctl={northd_socket(site)}"
     return site.spawn("ovn-northd", [program("ovn-northd"), *remotes, control])
 
@@ -55,7 +55,7 @@ def _start_controller(site: Site) -> Process:
     settings = {
         "system-id": _CHASSIS,
         "hostname": host,
-        "ovn-remote": _remote(site, "ovn-sb"),
+        "ovn-remote": remote(site, "ovn-sb"),
         "ovn-encap-type": "geneve",
         "ovn-encap-ip": "127.0.0.1",
         "ovn-bridge-datapath-type": "netdev",
@@ -68,12 +68,12 @@ def _start_controller(site: Site) -> Process:
 
 
 def _has_registered(site: Site) -> bool:
-    return _CHASSIS in run("ovn-sbctl", f"--db={_remote(site, 'ovn-sb')}", "show")
+    return _CHASSIS in run("ovn-sbctl", f"--db={remote(site, 'ovn-sb')}", "show")
 
 
 def settle(site: Site) -> None:
     """Wait until the switch has the flows for all that Neutron has written."""
-    run("ovn-nbctl", f"--db={_remote(site, 'ovn-nb')}", "--timeout=120", "--wait=hv", "sync")
+    run("ovn-nbctl", f"--db={remote(site, 'ovn-nb')}", "--timeout=120", "--wait=hv", "sync")
 
 
 def describe(site: Site) -> dict[str, Service]:
@@ -107,13 +107,15 @@ def register_hosts(site: Site) -> None:
             ["create", "chassis_private", name, "chassis=@host"]
             + [f"nb_cfg_timestamp={time.time_ns() // 10**6}"],
         ]
-        argv = [program("ovn-sbctl"), f"--db={_remote(site, 'ovn-sb')}"]
+        argv = [program("ovn-sbctl"), f"--db={remote(site, 'ovn-sb')}"]
         site.spawn("ovn-sbctl", argv + [word for row in rows for word in ("--", *row)]).finish()
 
 
 def adapt(site: Site, neutron: Config) -> Config:
     """That neutron.conf, with OVN as its switch and its router."""
     plugins = str(neutron["DEFAULT"]["service_plugins"]).replace("router", "ovn-router")
+    # For the metadata ports. No agent serves them.
+    default: Config = {"ovn": {"ovn_metadata_enabled": site.profile == "packets"}}
     own: Config = {
         # The hosts send no heartbeats.
         "DEFAULT": {"service_plugins": plugins, "agent_down_time": 86400},
@@ -124,10 +126,8 @@ def adapt(site: Site, neutron: Config) -> Config:
         },
         "ml2_type_geneve": {"vni_ranges": "1:2000", "max_header_size": 38},
         "ovn": {
-            "ovn_nb_connection": _remote(site, "ovn-nb"),
-            "ovn_sb_connection": _remote(site, "ovn-sb"),
-            # For the metadata ports. No agent serves them.
-            "ovn_metadata_enabled": site.profile == "packets",
+            "ovn_nb_connection": remote(site, "ovn-nb"),
+            "ovn_sb_connection": remote(site, "ovn-sb"),
         },
     }
-    return config.merge(neutron, own)
+    return config.merge(default, neutron, own)

@@ -96,7 +96,7 @@ OPERATORS = [
     Case(
         "Change the external subnet's gateway",
         update("/subnets/{public_v4}", gateway_ip="203.0.113.254"),
-        "dns floating forwarding snat vip",
+        "dns floating forwarding snat transit vip",
         by="admin",
     ),
 ]
@@ -124,5 +124,6 @@ NEUTRON_REFUSES = [
         first=(own_port("{web_ip}", "floatingip"),),
     ),
     Case("Delete the router", delete("/routers/{inner}")),
+    Case("Delete the router beyond the transit network", delete("/routers/{border}")),
     Case("Add a port with the server's MAC", _new_port("{back}", mac_address=layout.MACS["db"])),
 ]

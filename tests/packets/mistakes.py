@@ -197,6 +197,35 @@ ROUTERS = [
     ),
 ]
 
+_BORDER = "/routers/{border}"
+BEYOND_THE_FIRST_ROUTER = [
+    Case("Disable the transit network", update("/networks/{transit}", admin_state_up=False)),
+    Case(
+        "Disable the first router's transit port",
+        update("/ports/{core_port}", admin_state_up=False),
+        "transit",
+    ),
+    Case(
+        "Disable the second router's transit port",
+        update("/ports/{border_transit[port_id]}", admin_state_up=False),
+        "transit",
+    ),
+    Case("Disable the second router", update(_BORDER, admin_state_up=False), "transit"),
+    Case(
+        "Clear the second router's routes",
+        update(_BORDER, routes=[]),
+        "transit",
+        tag=_BORDER,
+        brief=True,
+    ),
+    Case(
+        "Clear the second router's gateway",
+        update(_BORDER, external_gateway_info={}),
+        "transit",
+        undo=(update(_BORDER, external_gateway_info={"network_id": "{public}"}).named("border"),),
+    ),
+]
+
 NEUTRONS_PORTS = [
     Case(
         "Disable the interface port",
@@ -214,6 +243,11 @@ NEUTRONS_PORTS = [
     Case("Give the interface port a slow QoS policy", update(_INTERFACE, qos_policy_id="{slow}")),
     Case(
         "Turn on the interface port's port security", update(_INTERFACE, port_security_enabled=True)
+    ),
+    Case(
+        "Give the interface port a host",
+        update(_INTERFACE, **{"binding:host_id": "elsewhere"}),
+        by="admin",
     ),
     Case(
         "Disable the gateway port",
@@ -348,6 +382,16 @@ VIPS = [
         "Readdress the port of a VIP with no floating IP",
         update("/ports/{inner_vip}", fixed_ips=[{"ip_address": "198.51.100.22"}]),
     ),
+    Case(
+        "Give the VIP's port to a router",
+        action(f"{_INNER}/add_router_interface", port_id="{vip}"),
+        "vip",
+        undo=(remove_interface("{inner}", port_id="{vip}"), *again("vip"), _REASSOCIATE_VIP),
+    ),
+    Case(
+        "Make the VIP's port a subport",
+        create("/trunks", port_id="{peer}", sub_ports=[{**layout.SUBPORT, "port_id": "{vip}"}]),
+    ),
     Case("Disassociate the VIP's floating IP", update(_VIP_IP, port_id=None), "vip", tag=_VIP_IP),
     Case("Move the VIP's floating IP", update(_VIP_IP, port_id="{standby}"), "vip"),
     Case("Delete the VIP's floating IP", delete(_VIP_IP), "vip", undo=again("vip_ip")),
@@ -390,6 +434,7 @@ QOS_RULES = [
 ON_THE_PATH = [
     *NETWORKS,
     *ROUTERS,
+    *BEYOND_THE_FIRST_ROUTER,
     *NEUTRONS_PORTS,
     *SECURITY_GROUPS,
     *FORWARDINGS,

@@ -1,4 +1,4 @@
-"""Two accidents from public reports, each without path protection and then with it."""
+"""Accidents that take several requests, each without path protection and then with it."""
 
 import contextlib
 
@@ -11,7 +11,8 @@ from tests.functional.support.neutron import NeutronControl
 from tests.functional.support.user import User, ok, refusal
 from tests.functional.support.waiting import eventually
 from tests.packets.support import layout
-from tests.packets.support.calls import delete
+from tests.packets.support.calls import delete, update
+from tests.packets.support.cases import again, remove_interface
 
 INGRESS = ("from_outside", "from_neighbours", "from_newcomers", "from_office", "from_ipv6")
 
@@ -41,6 +42,24 @@ def test_a_controller_cannot_delete_the_rules_that_let_traffic_in(locked, probes
         assert probes.stopped(locked, inbound) == inbound
     for name in INGRESS:
         locked.as_owner(layout.PARTS[name])
+
+
+def test_the_router_beyond_a_transit_network_cannot_be_torn_down(locked, probes, cloud, alice):
+    steps = [
+        update("/routers/{border}", routes=[]),
+        remove_interface("{border}", subnet_id="{transit_v4}"),
+        delete("/routers/{border}"),
+    ]
+
+    for call, kind in zip(steps, (api.PATH_LOCKED, api.PATH_LOCKED, "RouterInUse")):
+        refusal(locked.send(alice, call), kind)
+    assert probes.stopped(locked) == set()
+
+    with path_protection_off(cloud):
+        for call in steps:
+            ok(locked.send(alice, call))
+        assert probes.stopped(locked, {"transit"}) == {"transit"}
+        locked.run(*again("border", "border_transit", "way_back"))
 
 
 @pytest.fixture

@@ -12,10 +12,13 @@ PEER, POD = "198.51.100.140", "198.51.100.170"
 BEHIND_PEER = "198.51.100.250"
 SIDE = "198.51.100.128/27"
 ROUTE = {"destination": "198.51.100.248/29", "nexthop": PEER}
+LAB, DEEP = "198.51.100.230", "198.51.100.224/28"
+# The two ends of the transit network.
+BORDER, CORE = "198.51.100.241", "198.51.100.242"
 FORWARDED_PORT = 2222
 SUBPORT = {"port_id": "{pod}", "segmentation_type": "vlan", "segmentation_id": 7}
 
-LOCKED_SERVERS = ("web", "app", "db")
+LOCKED_SERVERS = ("web", "app", "db", "lab")
 SERVERS = (*LOCKED_SERVERS, "neighbour", "peer")
 MACS = {name: f"fa:16:3e:00:00:0{n}" for n, name in enumerate((*SERVERS, "pod"), 1)}
 # From their MACs.
@@ -48,6 +51,11 @@ def rule(group, **fields):
 
 def interface(router, subnet_id):
     return action(f"/routers/{router}/add_router_interface", subnet_id=subnet_id)
+
+
+def routes(router, destination, nexthop):
+    route = {"destination": destination, "nexthop": nexthop}
+    return action(f"/routers/{router}/add_extraroutes", router={"routes": [route]})
 
 
 def floating_ip(**fields):
@@ -113,6 +121,19 @@ PARTS = _named(
     inner_side_v6=interface("{inner}", "{side_v6}"),
     inner_pods=interface("{inner}", "{pods_v4}"),
     route=action("/routers/{inner}/add_extraroutes", router={"routes": [ROUTE]}),
+    deep=create("/networks"),
+    deep_v4=subnet("{deep}", DEEP),
+    transit=create("/networks"),
+    transit_v4=subnet("{transit}", "198.51.100.240/29", enable_dhcp=False),
+    core=create("/routers"),
+    core_deep=interface("{core}", "{deep_v4}"),
+    core_port=port("{transit}", CORE, port_security_enabled=False),
+    core_transit=action("/routers/{core}/add_router_interface", port_id="{core_port}"),
+    way_out=routes("{core}", "0.0.0.0/0", BORDER),
+    border=create("/routers", external_gateway_info={"network_id": "{public}"}),
+    border_transit=interface("{border}", "{transit_v4}"),
+    way_back=routes("{border}", DEEP, CORE),
+    labs=create("/security-groups", name="labs"),
     peers=create("/security-groups", name="peers"),
     peers_rule=rule("{peers}"),
     neighbours=create("/security-groups", name="neighbours"),
@@ -141,6 +162,7 @@ PARTS = _named(
     pod=_nic("pod", "{pods}", POD, "{servers}"),
     neighbour=_nic("neighbour", "{back}", NEIGHBOUR, "{neighbours}"),
     peer=_nic("peer", "{side}", PEER, "{peers}", allowed_address_pairs=pairs(BEHIND_PEER)),
+    lab=_nic("lab", "{deep}", LAB, "{labs}"),
     standby=port("{front}", STANDBY),
     vip=port("{front}", VIP),
     inner_vip=port("{front}", INNER_VIP),

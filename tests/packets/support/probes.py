@@ -1,4 +1,4 @@
-"""The traffic of the three servers that get locked."""
+"""The traffic of the four servers that get locked."""
 
 import concurrent.futures
 
@@ -52,6 +52,9 @@ class Probes:
         # No router advertises this prefix, so these are set as a config drive would set them.
         for name, address in (("web", layout.WEB_IPV6), ("app", layout.APP_IPV6)):
             guests[name].namespace.ip(f"address replace {address}/64 dev eth0")
+        # OVN translates only the subnets on the router itself, so the outside needs a way back.
+        border = project.fill("{border[external_gateway_info][external_fixed_ips][0][ip_address]}")
+        world.namespace.ip(f"route replace {layout.DEEP} via {border}")
         guests["web"].claim(layout.VIP)
         peer.claim(layout.BEHIND_PEER)
         passed = _side_by_side(
@@ -67,6 +70,7 @@ class Probes:
                 "ipv6-neighbour": lambda: guests["app"].fetch(layout.WEB_IPV6),
                 "route": lambda: db.fetch(layout.BEHIND_PEER),
                 "subport": lambda: peer.fetch(layout.POD),
+                "transit": lambda: guests["lab"].fetch(layout.BEYOND),
             }
         )
         # Last, as they use up a bandwidth limit's burst. One that can't connect adds nothing.

@@ -1,0 +1,31 @@
+"""Some releases clear a router's gateway before they find the router in use, and answer 409."""
+
+import pytest
+
+from tests.functional.support.user import new_id, ok, refusal
+
+pytestmark = pytest.mark.real_backends
+
+
+@pytest.fixture
+def held_router(alice, service, neutron):
+    """With no floating IP, for the sake of which Neutron itself would keep the gateway."""
+    network, router = alice.routed_network()
+    server = new_id()
+    port = alice.new_port(network)
+    ok(service.update_port(port, device_id=server, device_owner="compute:nova"))
+    service.create("port_lock", device_id=server, project_id=alice.project)
+    with neutron.options(path_protection="enforce"):
+        yield f"/routers/{router}"
+    ok(service.neutron.delete(f"/port-locks/{server}"))
+    ok(service.delete_port(port))
+
+
+def test_a_failed_delete_leaves_a_held_router_its_gateway(held_router, alice, admin):
+    before = ok(alice.neutron.get(held_router))["router"]
+    assert before["external_gateway_info"]["external_fixed_ips"]
+
+    for user in (alice, admin):
+        refusal(user.neutron.delete(held_router), "RouterInUse")
+
+        assert ok(alice.neutron.get(held_router))["router"] == before

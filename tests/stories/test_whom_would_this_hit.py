@@ -1,0 +1,63 @@
+"""openstack port lock list, before work on a network that several projects use."""
+
+import json
+
+import pytest
+
+from nova_port_lock import api
+from tests.functional.support.user import new_id, ok
+
+LIST = "openstack port lock list"
+
+
+@pytest.fixture
+def provider(payroll, lab, admin):
+    """An admin's network, with a locked server of each of two projects on it."""
+    network = admin.network(name=f"provider-{new_id()}", shared=True)
+    ports = {each: each.owner.attach(each.server, net_id=network) for each in (payroll, lab)}
+    for estate in ports:
+        estate.lock()
+    yield network
+    for estate, port in ports.items():
+        admin.detach(estate.server, port)
+
+
+def test_an_empty_list_of_holders_is_no_all_clear(provider, payroll, lab, alice, admin, terminal):
+    holders = terminal(admin).run(f"{LIST} --network {provider} -f value")
+    assert holders.stdout == "" and "2 locked servers depend on this network" in holders.stderr
+
+    advice = holders.stderr[holders.stderr.index(LIST) :].strip()
+    rows = terminal(admin).json(f"{advice} --all-projects --long")
+    assert {(row["Server"], row["Server Name"], row["Project Name"]) for row in rows} == {
+        (payroll.server.id, "books", "payroll"),
+        (lab.server.id, "bench", "lab"),
+    }
+
+    part = terminal(alice).run(f"{advice} --long -f json")
+    assert [row["Server Name"] for row in json.loads(part.stdout)] == ["books"]
+    assert "may not see the port locks of all projects" in part.stderr
+
+
+def test_a_list_warns_only_if_it_leaves_something_out(payroll, alice, bob, terminal):
+    payroll.lock()
+
+    own = terminal(alice).run(f"{LIST} --router books --project payroll -f value -c Server")
+    foreign = terminal(bob).run(f"{LIST} --project {alice.project} -f value")
+
+    assert (own.stdout.split(), own.stderr) == ([payroll.server.id], "")
+    assert foreign.stdout == "" and "may not see the port locks" in foreign.stderr
+
+
+def test_many_names_come_from_lists_and_what_is_gone_has_none(payroll, admin, service, terminal):
+    payroll.lock()
+    stale = [{"device_id": new_id(), "project_id": new_id()} for _ in range(12)]
+    ok(service.neutron.post(api.PATH, json={api.COLLECTION: stale}))
+
+    rows = terminal(admin).json(f"{LIST} --long")
+
+    for lock in stale:
+        ok(service.neutron.delete(f"{api.PATH}/{lock['device_id']}"))
+    assert {row["Server"]: (row["Server Name"], row["Project Name"]) for row in rows} == {
+        payroll.server.id: ("books", "payroll"),
+        **{lock["device_id"]: (None, None) for lock in stale},
+    }

@@ -47,7 +47,10 @@ def test_an_admin_names_what_is_in_other_projects_and_reads_the_names_back(
         ["bench", "lab", "bob", "bob", "owner", None],
     ]
     assert [row["User"] for row in rows] == [carol.id, None, bob.id]
-    for filters, reason in (("--created-by bob --security-group bench", "c"), ("--user carol", "a")):
+    for filters, reason in (
+        ("--created-by bob --security-group bench", "c"),
+        ("--user carol", "a"),
+    ):
         assert operator.run(f"{WAIVER} list {filters} -f value -c Reason").stdout == f"{reason}\n"
     assert "No user has the name" in operator.fails(f"{WAIVER} list --user karol")
 

@@ -27,7 +27,14 @@ def neutron_error(kind, **more):
 
 @pytest.mark.parametrize(
     "body",
-    ["", "<html>", "{}", '{"NeutronError": "text"}', '{"NeutronError": {}}', neutron_error("InUse")],
+    [
+        "",
+        "<html>",
+        "{}",
+        '{"NeutronError": "text"}',
+        '{"NeutronError": {}}',
+        neutron_error("InUse"),
+    ],
 )
 def test_any_other_409_stays_the_conflict_that_stock_nova_gets(body):
     assert type(error_for(body)) is exceptions.Conflict

@@ -8,7 +8,7 @@ from pathlib import Path
 from sandbox import SandboxError, cloud, config
 from sandbox.console import clean_exit, say
 
-_ENFORCING = {"port_lock": {"path_protection": "enforce"}}
+_ENFORCING = {"port_lock": {"path_protection": "enforce", "tag_passes": "owner"}}
 _BOOT = "openstack server create --flavor small --image tiny --network private --wait -c status"
 
 
@@ -46,10 +46,13 @@ def _chapter(title: str) -> None:
 
 def _path(terminal: _Terminal) -> None:
     _chapter("Nor can she take its router's gateway away.")
-    terminal.run("alice", "openstack router unset --external-gateway edge", refused=True)
-    _chapter("When she means it, a tag lets her.")
-    terminal.run("alice", "openstack router set --tag lock-exempt edge")
-    terminal.run("alice", "openstack router unset --external-gateway edge")
+    unset = "openstack router unset --external-gateway edge"
+    refusal = terminal.run("alice", unset, refused=True)
+    _chapter("When she means it, she pastes the command that the refusal ends with.")
+    terminal.run("alice", refusal[refusal.rindex("openstack port lock waiver create") :])
+    terminal.run("alice", unset)
+    _chapter("That waiver allows nothing else, and ends by itself.")
+    terminal.run("alice", "openstack router remove subnet edge private", refused=True)
 
 
 def _lock(terminal: _Terminal) -> None:

@@ -91,6 +91,10 @@ UNDO_CROSS_CELL_BINDINGS = Target(
     "nova.conductor.tasks.cross_cell_migrate:PrepResizeAtDestTask", "rollback", "self, ex"
 )
 
+# These two stay only because they were released.
+CLAIM_PORT = Target(_NETWORK, "_update_port", "self, port_client, instance, port_id, port_req_body")
+DELETE_BINDING = Target(_NETWORK, "delete_port_binding", "self, context, port_id, host")
+
 
 def find_owner(target: Target) -> object:
     return resolve(target.owner)

@@ -24,3 +24,18 @@ class PortLocksClient(base.BaseNetworkClient):
 
     def delete_port_lock(self, server_id: str) -> Any:
         return self.delete_resource(f"{api.PATH}/{server_id}")
+
+    def create_waiver(self, **fields: object) -> Any:
+        return self.create_resource(api.WAIVER_PATH, {api.WAIVER: fields})
+
+    def list_waivers(self, **filters: object) -> Any:
+        return self.list_resources(api.WAIVER_PATH, **filters)
+
+    def delete_waiver(self, waiver_id: str) -> Any:
+        return self.delete_resource(f"{api.WAIVER_PATH}/{waiver_id}")
+
+    def create_address_lock(self, **fields: object) -> Any:
+        return self.create_resource(api.ADDRESS_LOCK_PATH, {api.ADDRESS_LOCK: fields})
+
+    def delete_address_lock(self, lock_id: str) -> Any:
+        return self.delete_resource(f"{api.ADDRESS_LOCK_PATH}/{lock_id}")

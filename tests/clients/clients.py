@@ -146,7 +146,15 @@ class Heat:
         return self._outcome(earlier)
 
 
-def project_cleanup(tenant, folder, *args):
-    openstack = Path(sys.executable).parent / "openstack"
-    argv = [openstack, "project", "cleanup", "--auth-project", "--auto-approve", *args]
-    return run(tenant, folder, argv)
+def _openstack(tenant, folder, *args):
+    return run(tenant, folder, [Path(sys.executable).parent / "openstack", *args])
+
+
+def project_cleanup(tenant, folder):
+    return _openstack(tenant, folder, "project", "cleanup", "--auth-project", "--auto-approve")
+
+
+def lock_address(tenant, folder, address, reason):
+    options = ["--floating-ip", address, "--reason", reason]
+    outcome = _openstack(tenant, folder, "address", "lock", "create", *options)
+    assert outcome.succeeded, outcome.output

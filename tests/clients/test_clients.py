@@ -83,3 +83,36 @@ def test_project_cleanup_leaves_a_locked_server_its_path_until_an_unlock(
     tenant.unlock(server)
     clients.project_cleanup(tenant, tmp_path)
     eventually(lambda: inventory(tenant) == {}, timeout=20)
+
+
+def test_a_locked_floating_ip_outlives_its_stack_and_serves_the_next(tenant, tmp_path):
+    tofu = clients.OpenTofu(tenant, tmp_path, floating_ip=True)
+    assert tofu.apply().succeeded
+    (before,) = ok(tenant.neutron.get("/floatingips"))["floatingips"]
+    clients.lock_address(tenant, tmp_path, before["floating_ip_address"], REASON)
+
+    destroyed = tofu.destroy()
+
+    assert not destroyed.succeeded and REASON in destroyed.output
+    assert list(inventory(tenant)) == [("floatingips", before["id"])]
+
+    rebuilt = tofu.apply()
+
+    assert rebuilt.succeeded, rebuilt.output
+    (after,) = ok(tenant.neutron.get("/floatingips"))["floatingips"]
+    (server,) = ok(tenant.nova.get("/servers"))["servers"]
+    assert after["floating_ip_address"] == before["floating_ip_address"]
+    assert tenant.port(after["port_id"])["device_id"] == server["id"]
+
+
+def test_project_cleanup_leaves_a_locked_floating_ip_and_nothing_else(tenant, tmp_path):
+    network, _ = tenant.routed_network()
+    port = tenant.boot([{"uuid": network}]).port
+    kept = tenant.create("floatingip", floating_network_id=tenant.public, port_id=port)
+    tenant.create("floatingip", floating_network_id=tenant.public)
+    clients.lock_address(tenant, tmp_path, kept["floating_ip_address"], REASON)
+
+    cleaned = clients.project_cleanup(tenant, tmp_path)
+
+    assert REASON in cleaned.output
+    assert list(inventory(tenant)) == [("floatingips", kept["id"])]

@@ -12,6 +12,8 @@ from tests.functional.support.user import new_id, ok
 
 pytestmark = pytest.mark.any_profile
 
+LISTING, WAIVING = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/sdk.md").read_text(), re.S)
+
 
 def network_of(user):
     return openstack.connection.Connection(session=user.session).network
@@ -88,12 +90,47 @@ def test_more_ids_than_fit_in_one_url_are_all_looked_up(alice):
 
 
 def test_the_manuals_example_runs(locked, alice, cloud, commands):
-    (example,) = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/sdk.md").read_text(), re.S)
-
-    result = commands.run("python", "-c", example, env=cloud.client_environment("alice"))
+    result = commands.run("python", "-c", LISTING, env=cloud.client_environment("alice"))
 
     assert result.returncode == 0, result.stderr
     lines = result.stdout.splitlines()
     assert lines[0] == "Path protection: off"
     assert f"Server {locked.id} is locked: 'payroll run'" in lines
     assert f"  network {alice.private} 'private' held" in lines
+
+
+def test_the_manuals_example_makes_a_change_under_the_waiver_that_its_refusal_offers(
+    alice, lock_port, cloud, commands
+):
+    own, quarantined = alice.new_port(), alice.new_port()
+    lock_port(own, locked_by="owner")
+    lock_port(quarantined, locked_by="admin")
+
+    passed, refused = (
+        commands.run("python", "-c", WAIVING, port, env=cloud.client_environment("alice"))
+        for port in (own, quarantined)
+    )
+
+    assert passed.returncode == 0, passed.stderr
+    assert "ask an admin" in refused.stderr
+    assert [alice.port(port)["admin_state_up"] for port in (own, quarantined)] == [False, True]
+    network = network_of(alice)
+    assert list(sdk.PortLockWaiver.list(network, resource_id=own)) == []
+    (ended,) = sdk.PortLockWaiver.list(network, resource_id=own, ended=True)
+    assert (ended.allow, ended.reason) == (["admin_state_up"], "Cable test")
+
+
+def test_an_address_lock_is_made_listed_met_and_deleted(alice):
+    network, port = network_of(alice), alice.new_port()
+
+    lock = sdk.AddressLock(resource_type="port", resource_id=port, reason="DNS").create(network)
+
+    assert [each.id for each in sdk.AddressLock.list(network, resource_id=port)] == [lock.id]
+    with pytest.raises(exceptions.ForbiddenException):
+        sdk.AddressLock.list(network, all_projects=True)
+    with pytest.raises(exceptions.ConflictException) as raised:
+        network.delete_port(port)
+    refusal = sdk.refusal_of(raised.value)
+    assert (refusal.address_lock, refusal.reason, refusal.waiver("no")) == (lock.id, "DNS", None)
+    lock.delete(network)
+    network.delete_port(port, ignore_missing=False)

@@ -29,6 +29,7 @@ class Tempest:
             },
             "identity": {"uri_v3": self._site.url("keystone") + "/v3"},
             "compute": {"image_ref": image["id"], "flavor_ref": "small"},
+            "network": {"public_network_id": user.public},
             "oslo_concurrency": {"lock_path": workspace},
         }
 
@@ -52,7 +53,7 @@ class Tempest:
 def _inventory(user):
     site = user.cloud.site
     found = {"servers": ok(user.nova.get("/servers?all_tenants=1"))["servers"]}
-    for kind in ("networks", "subnets", "ports", "routers", "security_groups"):
+    for kind in ("networks", "subnets", "ports", "routers", "security_groups", "floatingips"):
         found[kind] = ok(user.neutron.get("/" + kind.replace("_", "-")))[kind]
     for kind in ("projects", "users"):
         found[kind] = ok(user.session.get(f"{site.url('keystone')}/v3/{kind}"))[kind]

@@ -9,13 +9,15 @@ import pytest
 
 from sandbox import config
 
+CLASSES = ["LockTest", "InUseTest", "PathTest", "WaiverTest", "AddressLockTest"]
+
 
 def by_class(outcomes):
     return collections.Counter((name.partition(".")[0], each) for name, each in outcomes.items())
 
 
 @pytest.mark.brief
-def test_every_case_passes_where_both_modes_are_enforced(tempest, neutron):
+def test_every_case_passes_where_all_modes_are_enforced(tempest, neutron):
     with neutron.options(in_use_protection="enforce", path_protection="enforce"):
         result, outcomes = tempest.run()
 
@@ -23,6 +25,8 @@ def test_every_case_passes_where_both_modes_are_enforced(tempest, neutron):
         ("LockTest", "ok"): 3,
         ("InUseTest", "ok"): 2,
         ("PathTest", "ok"): 2,
+        ("WaiverTest", "ok"): 3,
+        ("AddressLockTest", "ok"): 2,
     }
     assert result.returncode == 0
 
@@ -38,6 +42,30 @@ def test_a_mode_that_is_not_enforced_is_skipped_with_the_reason(tempest, neutron
     }
     assert "in_use_protection is audit" in result.stdout
     assert "path_protection is off" in result.stdout
+    assert result.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"port_protection": "audit"}, "port_protection is audit"),
+        ({"enforced_projects": "0" * 32}, "enforced_projects leaves Tempest's project out"),
+    ],
+    ids=["audit", "pilot"],
+)
+def test_during_a_rollout_what_would_be_refused_is_skipped_with_the_reason(
+    tempest, neutron, options, reason
+):
+    with neutron.options(**options):
+        result, outcomes = tempest.run(r"nova_port_lock.*(\.LockTest|Waiver|floating_ip)")
+
+    assert by_class(outcomes) == {
+        ("LockTest", "ok"): 1,
+        ("LockTest", "SKIPPED"): 2,
+        ("WaiverTest", "SKIPPED"): 1,
+        ("AddressLockTest", "ok"): 1,
+    }
+    assert reason in result.stdout
     assert result.returncode == 0
 
 
@@ -62,9 +90,9 @@ def test_a_lock_that_outlives_its_server_fails_the_run_and_is_removed(tempest, n
 
 @pytest.mark.cloud(nova=config.STOCK_NOVA)
 def test_it_fails_without_the_nova_half(tempest):
-    result, outcomes = tempest.run()
+    result, outcomes = tempest.run(r"nova_port_lock.*(\.LockTest|outlives)")
 
-    assert by_class(outcomes)["LockTest", "FAILED"] == 3
+    assert by_class(outcomes) == {("LockTest", "FAILED"): 3, ("AddressLockTest", "FAILED"): 1}
     assert "Every nova-api needs driver = port_lock" in result.stdout
     assert result.returncode == 1
 
@@ -73,7 +101,7 @@ def test_it_fails_without_the_nova_half(tempest):
 def test_it_fails_without_the_neutron_half(tempest):
     result, outcomes = tempest.run()
 
-    assert outcomes == dict.fromkeys(["LockTest", "InUseTest", "PathTest"], "FAILED")
+    assert outcomes == dict.fromkeys(CLASSES, "FAILED")
     assert "Add port_lock to service_plugins" in result.stdout
     assert result.returncode == 1
 
@@ -82,4 +110,4 @@ def test_it_fails_without_the_neutron_half(tempest):
 def test_an_operator_can_skip_it_on_a_cloud_that_is_not_meant_to_have_it(tempest):
     _, outcomes = tempest.run(service_available={"port_lock": False})
 
-    assert outcomes == dict.fromkeys(["LockTest", "InUseTest", "PathTest"], "SKIPPED")
+    assert outcomes == dict.fromkeys(CLASSES, "SKIPPED")

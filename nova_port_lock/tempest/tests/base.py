@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,8 @@ CONF = config.CONF
 REASON = "Tempest is testing port locks"
 # The first microversion in which a lock takes a reason.
 _MICROVERSION = "2.73"
+# How a Neutron half acts that is too old to have these options.
+_UNTOLD = {"port_protection": "enforce", "enforced_projects": None, "tag_passes": "all"}
 
 
 def _locks_client(manager: Any) -> PortLocksClient:
@@ -32,6 +35,9 @@ class PortLockTest(test.BaseTestCase):
     credentials = ["primary", "admin"]
     # The option of neutron.conf that must be `enforce` for a class's tests to apply.
     needs_enforced = ""
+    # The extension that they need, which an older Neutron half lacks.
+    needs_extension = api.ALIAS
+    settings: dict[str, Any]
 
     @classmethod
     def skip_checks(cls) -> None:
@@ -56,24 +62,31 @@ class PortLockTest(test.BaseTestCase):
         super().resource_setup()
         cls.setup_api_microversion_fixture(compute_microversion=_MICROVERSION)
         extensions = cls.owner.network_extensions_client.list_extensions()["extensions"]
-        if api.ALIAS not in {extension["alias"] for extension in extensions}:
+        aliases = {extension["alias"] for extension in extensions}
+        if api.ALIAS not in aliases:
             raise cls.failureException(
                 f"Neutron has no {api.ALIAS} extension. Add port_lock to service_plugins in "
                 "neutron.conf, and restart Neutron."
             )
-        if cls.needs_enforced:
-            cls._skip_unless_enforced(cls.needs_enforced)
+        if cls.needs_extension not in aliases:
+            raise cls.skipException(f"Neutron's nova-port-lock has no {cls.needs_extension} yet")
+        cls.settings = dict(_UNTOLD)
+        with contextlib.suppress(exceptions.NotFound):
+            cls.settings |= cls.locks.show_settings()[api.SETTINGS]
+        if cls.needs_enforced and (reason := cls.why_not_enforced(cls.needs_enforced)):
+            raise cls.skipException(reason)
 
     @classmethod
-    def _skip_unless_enforced(cls, option: str) -> None:
-        try:
-            mode = cls.locks.show_settings()[api.SETTINGS][option]
-        except exceptions.NotFound:
-            raise cls.skipException(
-                "Neutron's nova-port-lock is too old to tell its modes"
-            ) from None
+    def why_not_enforced(cls, option: str) -> str | None:
+        """None if Neutron enforces that mode for the project of these tests."""
+        mode, projects = cls.settings.get(option), cls.settings["enforced_projects"]
+        if mode is None:
+            return "Neutron's nova-port-lock is too old to tell its modes"
         if mode != "enforce":
-            raise cls.skipException(f"Neutron's {option} is {mode}")
+            return f"Neutron's {option} is {mode}"
+        if projects is not None and cls.owner.credentials.project_id not in projects:
+            return "Neutron's enforced_projects leaves Tempest's project out"
+        return None
 
     def setUp(self) -> None:
         super().setUp()
@@ -120,8 +133,8 @@ class PortLockTest(test.BaseTestCase):
         for port in self.ports(device_id=server):
             test_utils.call_and_ignore_notfound_exc(self.admin.ports_client.delete_port, port)
 
-    def lock(self, server: str) -> None:
-        self.owner.servers_client.lock_server(server, locked_reason=REASON)
+    def lock(self, server: str, user: Any = None) -> None:
+        (user or self.owner).servers_client.lock_server(server, locked_reason=REASON)
         self.assertTrue(
             self.eventually(lambda: self.locks.list_port_locks(id=server)[api.COLLECTION], 10),
             f"Nova locked server {server}, but Neutron has no lock for it. Every nova-api needs "

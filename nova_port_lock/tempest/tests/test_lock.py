@@ -7,8 +7,13 @@ from nova_port_lock.tempest.tests import base
 
 
 class LockTest(base.PortLockTest):
+    def _skip_unless_enforced(self) -> None:
+        if reason := self.why_not_enforced("port_protection"):
+            raise self.skipException(reason)
+
     @decorators.idempotent_id("fc860747-cbb2-4b84-8418-a9c40aaec933")
     def test_a_lock_refuses_the_owner_and_an_admin_until_the_unlock(self) -> None:
+        self._skip_unless_enforced()
         server, port = self.boot()
 
         self.lock(server)
@@ -30,6 +35,7 @@ class LockTest(base.PortLockTest):
 
     @decorators.idempotent_id("4e37dddb-c110-4b26-80ec-e345baeaec3a")
     def test_nova_refuses_to_take_a_security_group_from_a_locked_server(self) -> None:
+        self._skip_unless_enforced()
         server, port = self.boot()
         self.lock(server)
 

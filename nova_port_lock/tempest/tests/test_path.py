@@ -45,6 +45,8 @@ class PathTest(base.PortLockTest):
 
     @decorators.idempotent_id("9efb5b66-7de3-4a1b-ac93-67f5d80bc830")
     def test_the_exempt_tag_frees_a_security_group_and_not_the_port(self) -> None:
+        if self.settings["tag_passes"] == "none":
+            raise self.skipException("Neutron's tag_passes is none")
         server, port = self.boot()
         self.lock(server)
         delete_rule = self.owner.security_group_rules_client.delete_security_group_rule
@@ -53,4 +55,5 @@ class PathTest(base.PortLockTest):
         self.owner.tags_client.update_all_tags("security-groups", self.group, [api.EXEMPT_TAG])
 
         delete_rule(self.rule)
-        self.assert_refused(api.PORT_LOCKED, server, self.owner.ports_client.delete_port, port)
+        if not self.why_not_enforced("port_protection"):
+            self.assert_refused(api.PORT_LOCKED, server, self.owner.ports_client.delete_port, port)

@@ -52,8 +52,15 @@ resource "openstack_compute_instance_v2" "payroll" {
 }
 
 resource "openstack_networking_floatingip_v2" "payroll" {
-  count      = var.floating_ip ? 1 : 0
-  pool       = "public"
-  port_id    = openstack_networking_port_v2.payroll.id
-  depends_on = [openstack_networking_router_interface_v2.edge]
+  count = var.floating_ip ? 1 : 0
+  pool  = "public"
+  timeouts { delete = "30s" }
+}
+
+# Apart from the address, which then depends on nothing else of the stack.
+resource "openstack_networking_floatingip_associate_v2" "payroll" {
+  count       = var.floating_ip ? 1 : 0
+  floating_ip = openstack_networking_floatingip_v2.payroll[0].address
+  port_id     = openstack_networking_port_v2.payroll.id
+  depends_on  = [openstack_networking_router_interface_v2.edge]
 }

@@ -16,6 +16,7 @@ from neutron.db.models import (
     address_group,
     conntrack_helper,
     l3,
+    local_ip,
     port_forwarding,
     securitygroup,
     tag,
@@ -24,6 +25,7 @@ from neutron.db.models import allowed_address_pair as address_pair
 from neutron.db.qos import models as qos
 from neutron.pecan_wsgi.controllers import resource, utils
 from neutron.pecan_wsgi.hooks import policy_enforcement
+from neutron.plugins.ml2 import models as ml2_models
 from neutron.services.auto_allocate import models as auto_allocate
 from neutron.services.trunk import models as trunk_models
 from neutron_lib.plugins import constants, directory
@@ -46,6 +48,8 @@ routers = l3.Router.__table__
 routes = l3.RouterRoute.__table__
 conntrack_helpers = conntrack_helper.ConntrackHelper.__table__
 topologies = auto_allocate.AutoAllocatedTopology.__table__
+local_ips = local_ip.LocalIP.__table__
+binding_levels = ml2_models.PortBindingLevel.__table__
 router_ports = l3.RouterPort.__table__
 floating_ips = FloatingIP.__table__
 port_forwardings = port_forwarding.PortForwarding.__table__
@@ -80,6 +84,8 @@ _PLUGINS = {
     "trunk plugin": "trunk",
     "conntrack helper plugin": constants.CONNTRACKHELPER,
     "auto-allocation plugin": "auto-allocated-topology",
+    "local IP plugin": "LOCAL_IP",
+    "segments plugin": "segments",
     "tag plugin": "TAG",
 }
 
@@ -148,6 +154,8 @@ DELETE_CONNTRACK_HELPER = Target(
 DELETE_TOPOLOGY = Target(
     "auto-allocation plugin", "delete_auto_allocated_topology", "context, project_id|tenant_id"
 )
+DELETE_LOCAL_IP = Target("local IP plugin", "delete_local_ip", "context, lip_id")
+DELETE_SEGMENT = Target("segments plugin", "delete_segment", "context, uuid, for_net_delete")
 
 _TAGGED = "context, resource, resource_id"
 ADD_TAG = Target("tag plugin", "update_tag", f"{_TAGGED}, tag")

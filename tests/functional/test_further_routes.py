@@ -31,7 +31,7 @@ def update(user, kind, id_, **fields):
     return user.neutron.put(f"/{kind}s/{id_}", json={kind: fields})
 
 
-def act(user, router, action, **body):
+def act(user, router, action, /, **body):
     return user.neutron.put(f"/routers/{router}/{action}", json=body)
 
 

@@ -14,6 +14,7 @@ from nova_port_lock.neutron.model import ports
 
 _floating_ips, _router_ports = upstream.floating_ips, upstream.router_ports
 _addresses, _lock = upstream.addresses, table.c
+_levels, _local_ips = upstream.binding_levels, upstream.local_ips
 _ID: sa.BindParameter[str] = sa.bindparam("id")
 _WHICH: sa.BindParameter[str] = sa.bindparam("which")
 _is_gateway = _router_ports.c.port_type == constants.DEVICE_OWNER_ROUTER_GW
@@ -55,8 +56,16 @@ _WITHIN = {
     for type_, its_port, place in (
         ("network", ports.c.id, ports.c.network_id),
         ("subnet", _addresses.c.port_id, _addresses.c.subnet_id),
+        ("segment", _levels.c.port_id, _levels.c.segment_id),
     )
 }
+# A port that a user gave it stays.
+_WITHIN["local_ip"] = sa.select(table).where(
+    _local_ips.c.id == _ID,
+    _local_ips.c.local_port_id == ports.c.id,
+    ports.c.device_owner == constants.DEVICE_OWNER_LOCAL_IP,
+    _lock.port_id == ports.c.id,
+)
 
 
 def of_floating_ip(context: Context, floating_ip_id: str) -> list[Any]:
@@ -79,5 +88,5 @@ def of_interface(context: Context, router_id: str, key: str, which: object) -> l
 
 
 def within(context: Context, resource_type: str, resource_id: str | None) -> list[Any]:
-    """Some of those whose address is in a network or a subnet."""
+    """Some of those whose address would go with a network, subnet, segment or local IP."""
     return list(database.rows(context, _WITHIN[resource_type], id=resource_id))

@@ -54,7 +54,7 @@ class Protected:
     """One type of resource."""
 
     type: str
-    # None if only its parent's route leads to it, where Neutron has checked policy already.
+    # None where Neutron has always checked policy, on it or on its parent, before we are asked.
     getter: Getter | None
     entrances: tuple[Entrance, ...]
     extension: str | None = None

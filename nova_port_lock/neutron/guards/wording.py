@@ -10,10 +10,12 @@ from nova_port_lock.neutron.guards.findings import MAX_COUNTED, Protection
 from nova_port_lock.neutron.guards.refusals import Refusal, WayOut
 from nova_port_lock.text import printable
 
+_NOUNS = {"floatingip": "Floating IP", "local_ip": "Local IP", "qos_policy": "QoS policy"}
+
 
 def _subject(resource_type: str, resource_id: str | None) -> str:
     noun = resource_type.replace("_", " ").capitalize()
-    return f"{noun.replace('Floatingip', 'Floating IP').replace('Qos', 'QoS')} {resource_id}"
+    return f"{_NOUNS.get(resource_type, noun)} {resource_id}"
 
 
 def _reason(refusal: Refusal) -> str:

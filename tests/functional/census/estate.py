@@ -35,7 +35,12 @@ QOS_RULES = {
 
 def neutron_config(site):
     plugins = [name for name in routes.service_plugins(site.ovn) if name not in _NOT_RUN]
+    # By default no admin reaches these routes.
+    policy = site.root / "etc" / "census-policy.yaml"
+    rules = ["activate", *(f"{verb}_port_binding" for verb in ("create", "update", "delete"))]
+    policy.write_text("".join(f'"{rule}": "role:admin or role:service"\n' for rule in rules))
     return {
+        "oslo_policy": {"policy_file": policy},
         "DEFAULT": {
             "service_plugins": ",".join([*plugins, "port_lock"]).replace("ovn-router", "router"),
             # Nova would act on what the tests then undo behind its back.
@@ -148,7 +153,9 @@ _BOBS = _topology("{bob}", "yard") + _named(
     shed_v4=subnet("{shed}", "172.29.4.0/24"),
     shed_v6=slaac_subnet("{shed}", "fd00:29:4::/64"),
     kept_port=port("{shed}", "172.29.4.10"),
-    kept_interface=port("{shed}", "172.29.4.11"),
+    porch=create("/networks"),
+    porch_v4=subnet("{porch}", "172.29.7.0/24"),
+    kept_interface=port("{porch}", "172.29.7.11"),
     shed_router=create("/routers"),
     shed_interface=action(
         "/routers/{shed_router}/add_router_interface", port_id="{kept_interface}"

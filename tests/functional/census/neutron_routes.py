@@ -45,7 +45,7 @@ _HELD = [
     held(
         "The same ports",
         "DELETE /ports/{id}",
-        releases="The port's fixed IPs, or the floating IP or gateway whose own port it is",
+        releases="The port's fixed IPs, or the floating IP whose own port it is",
     ),
     held(
         "The bindings of a locked port, and of Neutron's own ports on its path",

@@ -123,8 +123,10 @@ def test_another_server_gets_the_vip_neither_at_its_boot_nor_later(estate, other
     alice.wait(booted, "ERROR")
     alice.delete(booted)
 
-    assert not attach.ok
-    assert estate.admin.port(vip) == before
+    assert attach.status_code == 409
+    # After a failed build, Nova clears the port's device, which is clear already.
+    touched = dict.fromkeys(["revision_number", "updated_at"])
+    assert estate.admin.port(vip) | touched == before | touched
 
 
 @pytest.mark.parametrize("name", examples.RELEASING_BY_A_SERVER)

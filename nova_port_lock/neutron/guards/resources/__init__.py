@@ -15,6 +15,7 @@ from nova_port_lock.neutron.guards.resources import (
     floating_ips,
     networks,
     port_forwardings,
+    port_owners,
     ports,
     qos,
     routers,
@@ -40,6 +41,8 @@ ALL = (
     qos.POLICIES,
     conntrack_helpers.HELPERS,
     topologies.TOPOLOGIES,
+    port_owners.LOCAL_IPS,
+    port_owners.SEGMENTS,
 )
 BY_TYPE = {protected.type: protected for protected in ALL}
 PATH = tuple(link for protected in ALL for link in protected.path)

@@ -91,6 +91,7 @@ def of_interface(request: Request, router_id: str, key: str, which: object) -> I
 
 
 def within(request: Request, resource: Resource) -> Iterator[Finding]:
-    """For the delete of a network or a subnet, which takes some ports and addresses along."""
+    """For a delete that takes some ports and their addresses along."""
     locks = lookup.within(request.context, resource.type, resource.id)
-    return _found(resource, locks, f"the {resource.type} can't be deleted")
+    noun = resource.type.replace("_ip", " IP")
+    return _found(resource, locks, f"the {noun} can't be deleted")

@@ -1,9 +1,13 @@
+import warnings
+
 import hypothesis
 import pytest
 
+from sandbox import cloud as sandbox
 from sandbox.site import PROFILES
-
-pytest.register_assert_rewrite("tests.functional.support")
+from tests.functional.support.commands import Commands
+from tests.functional.support.neutron import NeutronControl
+from tests.functional.support.user import User
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
@@ -43,3 +47,59 @@ def pytest_collection_modifyitems(config, items):
 
     # Tests that need the same configuration run together, since a change means a restart.
     items.sort(key=configuration)
+
+
+@pytest.fixture(scope="session")
+def cloud(request, profile):
+    """A suite that needs another cloud overrides this, and so can't share a run."""
+    with sandbox.running(profile) as running:
+        yield running
+        if request.session.testsfailed:
+            running.keep_files = True
+            # Not printed, as that wouldn't get out of a parallel run.
+            warnings.warn(f"The services' logs are in {running.site.root}/log", stacklevel=1)
+
+
+@pytest.fixture(scope="session")
+def alice(cloud):
+    """A member, who owns the servers."""
+    return User(cloud, "alice")
+
+
+@pytest.fixture(scope="session")
+def carol(cloud):
+    """Alice's colleague."""
+    return User(cloud, "carol")
+
+
+@pytest.fixture(scope="session")
+def bob(cloud):
+    """A member of another project."""
+    return User(cloud, "bob")
+
+
+@pytest.fixture(scope="session")
+def admin(cloud):
+    return User(cloud, "admin")
+
+
+@pytest.fixture(scope="session")
+def service(cloud):
+    """An account with the service role, like Octavia's."""
+    return User(cloud, "octavia")
+
+
+@pytest.fixture(params=["alice", "admin"])
+def anyone(request):
+    """The owner, and then an admin."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def commands(cloud):
+    return Commands(cloud)
+
+
+@pytest.fixture(scope="session")
+def neutron(cloud):
+    return NeutronControl(cloud)

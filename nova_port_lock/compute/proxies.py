@@ -37,13 +37,15 @@ def _way_out(context: Any, lock: api.Lock) -> str:
 def _why_not(context: Any, lock: api.Lock, attribute: str) -> str | None:
     """The refusal's message, or None if a mode, a waiver or a stock Neutron lets the user pass."""
     neutron = connection.neutron(context)
+    ours = f"Server {lock.device_id} is locked, and so is its network. {_way_out(context, lock)}"
+    # Nova's own lock keeps everyone but an admin from the fixed IPs, so no waiver would help.
+    can_waive = context.is_admin or attribute != "fixed_ips"
     if context.auth_token:
         with contextlib.suppress(CannotCheck):
-            refusal = neutron.check(context.auth_token, lock, attribute)
-            return refusal.message if refusal else None
-    if not neutron.has_extension():
-        return None
-    return f"Server {lock.device_id} is locked, and so is its network. {_way_out(context, lock)}"
+            if refusal := neutron.check(context.auth_token, lock, attribute):
+                return str(refusal.message) if can_waive else ours
+            return None
+    return ours if neutron.has_extension() else None
 
 
 def _check_server(call: Call, attribute: str) -> None:

@@ -13,12 +13,14 @@ import oslo_messaging
 import sqlalchemy as sa
 from oslo_config import cfg
 from oslo_log import log
+from oslo_messaging import opts as messaging_options
 
 from nova_port_lock.compute import database, hosts
 from nova_port_lock.sync.cells import Cell, Cells
 
 LOG = log.getLogger(__name__)
 
+_RABBIT = "oslo_messaging_rabbit"
 _TOPICS = {"nova-compute": "compute", "nova-conductor": "conductor"}
 _service = database.services.c
 _SERVICES = (
@@ -92,7 +94,16 @@ def _ask_all(buses: dict[Host, Any], timeout: float) -> list[Host]:
     return [answered.get(host, host) for host in buses]
 
 
+def _use_reply_queues_of_our_own(conf: cfg.ConfigOpts) -> None:
+    """The queue manager would give us the names of nova-api's queues, and so its answers."""
+    for group, options in messaging_options.list_opts():
+        if group == _RABBIT:
+            conf.register_opts(options, group)
+    conf.set_override("use_queue_manager", False, _RABBIT)
+
+
 def take(conf: cfg.ConfigOpts, timeout: float) -> Survey:
+    _use_reply_queues_of_our_own(conf)
     cells, errors = Cells(), []
     buses: dict[Host, Any] = {}
     for cell in cells:

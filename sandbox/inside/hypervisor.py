@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from nova import context as nova_context
-from nova import exception
+from nova import exception, objects
 from nova.virt import fake
 
 
@@ -33,6 +33,12 @@ def _plug(vifs: Any) -> None:
 class Hypervisor(fake.FakeDriverWithoutFakeNodes):
     def init_host(self, host: str) -> None:
         super().init_host(host)
+        # Real guests outlive nova-compute.
+        for each in objects.InstanceList.get_by_host(nova_context.get_admin_context(), host):
+            if each.power_state:
+                self.instances[each.uuid] = fake.FakeInstance(
+                    each.name, each.power_state, each.uuid
+                )
         threading.Thread(target=self._reclaim_on_cue, args=(host,), daemon=True).start()
 
     def _reclaim_on_cue(self, host: str) -> None:

@@ -99,7 +99,6 @@ def _serve(application: Any, address: tuple[str, int]) -> None:
     """On green threads if the service has chosen eventlet, else on native ones."""
     eventlet = sys.modules.get("eventlet")
     if eventlet and eventlet.patcher.is_monkey_patched("thread"):
-        print("Serving on green threads")
         listener = eventlet.listen(address, backlog=128, reuse_port=False)
         # Each green thread has a stack of its own.
         roomy = stack.with_room(application)
@@ -107,7 +106,6 @@ def _serve(application: Any, address: tuple[str, int]) -> None:
         return
     from cheroot import wsgi
 
-    print("Serving on native threads")
     server = wsgi.Server(address, application, numthreads=24, timeout=300)
     server.request_queue_size = 128
     server.keep_alive_conn_limit = 200

@@ -1,21 +1,11 @@
-import warnings
-
 import pytest
 
-from sandbox import cloud as sandbox
-from tests.functional.support.commands import Commands
-from tests.functional.support.neutron import NeutronControl
-from tests.functional.support.user import User, new_id, ok
+from tests.functional.support.user import new_id, ok
 
-
-@pytest.fixture(scope="session")
-def cloud(request, profile):
-    with sandbox.running(profile) as running:
-        yield running
-        if request.session.testsfailed:
-            running.keep_files = True
-            # Not printed, as that wouldn't get out of a parallel run.
-            warnings.warn(f"The services' logs are in {running.site.root}/log", stacklevel=1)
+_WIRING = [
+    *("id", "device_owner", "binding:host_id", "admin_state_up", "fixed_ips", "tags"),
+    *("security_groups", "allowed_address_pairs", "trunk_details"),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -27,51 +17,6 @@ def configured(request, cloud):
 
 
 @pytest.fixture(scope="session")
-def alice(cloud):
-    """A member, who owns the servers."""
-    return User(cloud, "alice")
-
-
-@pytest.fixture(scope="session")
-def carol(cloud):
-    """Alice's colleague."""
-    return User(cloud, "carol")
-
-
-@pytest.fixture(scope="session")
-def bob(cloud):
-    """A member of another project."""
-    return User(cloud, "bob")
-
-
-@pytest.fixture(scope="session")
-def admin(cloud):
-    return User(cloud, "admin")
-
-
-@pytest.fixture(scope="session")
-def service(cloud):
-    """An account with the service role, like Octavia's."""
-    return User(cloud, "octavia")
-
-
-@pytest.fixture(params=["alice", "admin"])
-def anyone(request):
-    """The owner, and then an admin."""
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(scope="session")
-def commands(cloud):
-    return Commands(cloud)
-
-
-@pytest.fixture(scope="session")
-def neutron(cloud):
-    return NeutronControl(cloud)
-
-
-@pytest.fixture(scope="session")
 def _spare(alice):
     return alice.boot()
 
@@ -79,9 +24,13 @@ def _spare(alice):
 @pytest.fixture
 def server(_spare, alice, admin):
     """An unlocked server with one port. Reused, as a boot takes seconds: leave it whole."""
+    before = admin.ports(device_id=_spare.id, fields=_WIRING)
     yield _spare
     _spare.cloud.start(*_spare.cloud.names("backend", "neutron", "nova"))
     admin.unlock(_spare)
+    assert admin.ports(device_id=_spare.id, fields=_WIRING) == before, (
+        "The next test needs it whole"
+    )
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """nova-port-lock-status hosts."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from sandbox import config
 from sandbox.site import CELL_UUIDS
 from tests.functional.support import configs
 from tests.functional.support.neutron import Log
+from tests.functional.support.user import new_id
 
 pytestmark = pytest.mark.any_profile
 
@@ -46,6 +48,17 @@ def test_every_compute_and_conductor_of_both_cells_answers(commands):
     assert all(host["cell"] == CELL_UUIDS[host["cell_name"]] for host in hosts.values())
     assert set(answers(hosts).values()) == {("hooks", __version__, True)} and errors == []
     assert run(commands, "hosts").stdout.endswith("All 6 have the hooks.\n")
+
+
+@pytest.mark.full
+def test_it_leaves_the_queue_names_of_the_service_whose_config_it_reads_alone(commands):
+    name = new_id()
+    as_kolla = {"use_queue_manager": True, "hostname": name, "processname": "nova-api"}
+
+    survey(commands, 0, overrides={"oslo_messaging_rabbit": as_kolla})
+
+    # That is where oslo.messaging counts the names that it has handed out.
+    assert not Path(f"/dev/shm/{name}_nova-api_qmanager").exists()
 
 
 @pytest.mark.full

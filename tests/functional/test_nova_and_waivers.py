@@ -60,7 +60,7 @@ def test_the_refusals_command_lets_that_user_make_that_change_and_no_other(
     assert alice.show(locked)["locked"]
 
 
-def test_addresses_are_added_and_removed_under_a_waiver(locked, alice, network):
+def test_addresses_are_added_and_removed_under_a_waiver(locked, alice, admin, network):
     def addresses():
         return [each["ip_address"] for each in alice.port(locked.port)["fixed_ips"]]
 
@@ -69,13 +69,19 @@ def test_addresses_are_added_and_removed_under_a_waiver(locked, alice, network):
     address = {"address": floating["floating_ip_address"], "fixed_address": first}
     assert "--allow port_id" in message(alice.act(locked, "addFloatingIp", address, **OLD))
 
-    waive(alice, locked, "fixed_ips", "port_id")
+    # Nova's own lock would stop her next.
+    said = message(alice.act(locked, "addFixedIp", {"networkId": network}, **OLD))
+    assert "openstack server unlock" in said and WAIVE not in said
+    assert WAIVE in message(admin.act(locked, "addFixedIp", {"networkId": network}, **OLD))
+
+    waive(alice, locked, "port_id")
+    waive(admin, locked, "fixed_ips")
 
     ok(alice.act(locked, "addFloatingIp", address, **OLD))
     ok(alice.act(locked, "removeFloatingIp", {"address": address["address"]}, **OLD))
-    ok(alice.act(locked, "addFixedIp", {"networkId": network}, **OLD))
+    ok(admin.act(locked, "addFixedIp", {"networkId": network}, **OLD))
     eventually(lambda: len(addresses()) == 2)
-    ok(alice.act(locked, "removeFixedIp", {"address": first}, **OLD))
+    ok(admin.act(locked, "removeFixedIp", {"address": first}, **OLD))
     eventually(lambda: first not in addresses())
 
 

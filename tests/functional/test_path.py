@@ -140,7 +140,11 @@ def test_resending_any_held_resource_unchanged_passes(enforce, path, admin):
     ok(admin.neutron.put(f"/routers/{path.router}", json={"router": gateway}))
 
 
-def test_additions_and_harmless_changes_pass(enforce, path, alice):
+def test_additions_and_harmless_changes_pass(enforce, alice, admin, service, lock_port):
+    path = Path(alice, admin, service)
+    lock_port(path.port)
+    held(alice.delete_port(path.vip))
+
     alice.create("security_group_rule", security_group_id=path.group, direction="ingress")
     addresses = {"addresses": ["198.51.100.0/24"]}
     ok(alice.neutron.put(f"/address-groups/{path.addresses}/add_addresses", json=addresses))
@@ -173,10 +177,9 @@ def test_the_api_lists_the_path_in_any_mode_and_the_locks_that_hold_a_resource(p
         found = ok(alice.neutron.get("/port-locks", params=query))["port_locks"]
         return [lock["id"] for lock in found]
 
-    forwardings = ok(alice.neutron.get(path.forwardings))["port_forwardings"]
     expected = {*path.taggable, ("address_group", path.addresses)}
     expected |= {("port", id_) for id_ in (path.interface, path.gateway, path.dhcp)}
-    expected |= {("port_forwarding", each["id"]) for each in forwardings}
+    expected |= {("port_forwarding", path.forwarding)}
     assert listed() == dict.fromkeys(expected, {"exempt": False})
 
     tag(alice, "router", path.router)

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from sandbox import CHECKOUT
+from tests.functional.support.user import ok
 from tests.functional.support.waiting import eventually
 
 pytestmark = pytest.mark.any_profile
@@ -36,3 +37,12 @@ def test_no_process_is_left_behind(ending, tmp_path, monkeypatch, profile):
     eventually(lambda: not any(map(alive, started)))
     if ending == signal.SIGINT:
         assert (up.returncode, list(tmp_path.iterdir())) == (130, [])
+
+
+def test_a_guest_outlives_a_restart_of_nova(cloud, alice):
+    server = alice.boot()
+
+    cloud.restart(*cloud.names("nova"))
+    ok(alice.act(server, "os-stop"))
+
+    assert alice.wait(server, "SHUTOFF")["OS-EXT-STS:power_state"] == 4

@@ -147,15 +147,22 @@ def test_a_stranger_gets_404_at_every_door(wired, bob, untouched):
     assert [response.status_code for response in responses] == [404] * 5
 
 
-def test_harmless_changes_to_the_trunk_the_floating_ip_and_the_network_work(wired, alice):
-    ok(alice.neutron.put(wired.trunk, json={"trunk": {"name": "t", "admin_state_up": True}}))
-    ok(alice.neutron.put(wired.floating_path, json={"floatingip": {"description": "www"}}))
-    ok(alice.neutron.put(wired.floating_path, json={"floatingip": {"port_id": wired.server.port}}))
-    modes = {"ipv6_address_mode": "slaac", "ipv6_ra_mode": "slaac"}
-    alice.create("subnet", network_id=wired.network, cidr="fd00:2::/64", ip_version=6, **modes)
+def test_harmless_changes_to_the_trunk_the_floating_ip_and_the_network_work(alice, lock_port):
+    port = alice.new_port(network := alice.routed_network()[0])
+    trunk = alice.create("trunk", port_id=port)["id"]
+    address = alice.create("floatingip", floating_network_id=alice.public, port_id=port)["id"]
+    floating = f"/floatingips/{address}"
+    lock_port(port)
+    refusal(alice.neutron.delete(floating))
 
-    assert len(alice.port(wired.server.port)["fixed_ips"]) == 3
-    assert ok(alice.neutron.get(wired.floating_path))["floatingip"]["port_id"] == wired.server.port
+    ok(alice.neutron.put(f"/trunks/{trunk}", json={"trunk": {"name": "t", "admin_state_up": True}}))
+    ok(alice.neutron.put(floating, json={"floatingip": {"description": "www"}}))
+    ok(alice.neutron.put(floating, json={"floatingip": {"port_id": port}}))
+    modes = {"ipv6_address_mode": "slaac", "ipv6_ra_mode": "slaac"}
+    alice.create("subnet", network_id=network, cidr="fd00:2::/64", ip_version=6, **modes)
+
+    assert len(alice.port(port)["fixed_ips"]) == 2
+    assert ok(alice.neutron.get(floating))["floatingip"]["port_id"] == port
 
 
 def binding_requests(user, port, host, standby):

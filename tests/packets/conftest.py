@@ -7,7 +7,6 @@ from sandbox import cloud as sandbox
 from sandbox import ovn
 from sandbox.packets import agents
 from sandbox.packets.switch import Switch
-from tests.functional.support.user import User
 from tests.packets.support.probes import Probes
 from tests.packets.support.project import Project
 
@@ -46,17 +45,6 @@ def cloud(request, on_agents):
         if request.session.testsfailed:
             up.keep_files = True
             print(f"\nThe services' logs are in {up.site.root}/log")
-
-
-@pytest.fixture(scope="session")
-def alice(cloud):
-    """A member, who owns the servers."""
-    return User(cloud, "alice")
-
-
-@pytest.fixture(scope="session")
-def admin(cloud):
-    return User(cloud, "admin")
 
 
 @pytest.fixture(scope="session")

@@ -5,17 +5,8 @@ import functools
 import pytest
 
 from nova_port_lock import api
-from tests.functional.conftest import (  # noqa: F401
-    admin,
-    alice,
-    bob,
-    cloud,
-    commands,
-    configured,
-    neutron,
-    service,
-)
-from tests.functional.support.user import User, ok
+from tests.functional.conftest import configured  # noqa: F401
+from tests.functional.support.user import ok
 from tests.stories.estate import Estate
 from tests.stories.terminal import Terminal
 
@@ -30,33 +21,22 @@ def _as_the_manual_installs_it(configured, neutron, admin):  # noqa: F811
 
 
 @pytest.fixture(scope="session")
-def carol(cloud):  # noqa: F811
-    """Alice's colleague."""
-    return User(cloud, "carol")
-
-
-@pytest.fixture(scope="session")
-def terminal(commands):  # noqa: F811
+def terminal(commands):
     """Gives a user's."""
     return functools.partial(Terminal, commands)
 
 
-@pytest.fixture(scope="session")
-def _estates():
-    return functools.cache(Estate)
-
-
 @pytest.fixture
-def payroll(_estates, alice, admin):  # noqa: F811
-    """Alice's, with its server unlocked. Reused, as a boot takes seconds."""
-    estate = _estates(alice, "books")
+def payroll(alice, admin):
+    """Alice's, with its server unlocked."""
+    estate = Estate(alice, "books")
     yield estate
-    admin.unlock(estate.server)
+    estate.retire(admin)
 
 
 @pytest.fixture
-def lab(_estates, bob, admin):  # noqa: F811
+def lab(bob, admin):
     """Bob's, likewise."""
-    estate = _estates(bob, "bench")
+    estate = Estate(bob, "bench")
     yield estate
-    admin.unlock(estate.server)
+    estate.retire(admin)

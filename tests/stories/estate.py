@@ -20,6 +20,13 @@ class Estate:
         self.port = self.server.port
         self.address = owner.port(self.port)["fixed_ips"][0]["ip_address"]
 
+    def retire(self, admin):
+        """Free the name for the next one."""
+        admin.delete(self.server)
+        for kind in ("network", "router"):
+            ok(self.update(admin, kind, name=""))
+        ok(admin.neutron.delete(f"/security-groups/{self.group}"))
+
     def lock(self, reason="payroll run"):
         self.owner.lock(self.server, reason)
 

@@ -5,7 +5,7 @@ import pytest
 
 from sandbox import config, tools
 from sandbox.site import PASSWORD
-from tests.functional.conftest import admin, cloud, configured, neutron  # noqa: F401
+from tests.functional.conftest import configured  # noqa: F401
 from tests.functional.support.user import ok
 
 # As in "{0} nova_port_lock.tempest.tests.test_lock.LockTest.test_a [1.5s] ... ok".

@@ -115,7 +115,6 @@ RELEASING = [
     [update("/ports/{kept_gateway}", fixed_ips=_NEW_ADDRESS)],
     [update("/ports/{kept_ip_port}", fixed_ips=[{"ip_address": "172.28.1.250"}])],
     [delete("/ports/{kept_port}")],
-    [update("/ports/{kept_ip_port}", device_owner=""), delete("/ports/{kept_ip_port}")],
     [delete("/subnets/{barn_v6}")],
     [delete("/subnets/{loft_v4}")],
     [delete("/networks/{loft}")],
@@ -131,6 +130,9 @@ RELEASING = [
     [delete("/floatingips/{kept_ip}")],
     [delete("/local-ips/{local_ip}")],
     [delete("/os-floating-ips/{kept_ip}")],
+]
+RELEASING_WITH_AGENTS = [
+    [update("/ports/{kept_ip_port}", device_owner=""), delete("/ports/{kept_ip_port}")],
 ]
 RELEASING_ON_OVN = [
     [gateways("{kept_router}", "update", _ELSEWHERE)],

@@ -80,7 +80,7 @@ def test_the_bindings_are_held_where_policy_lets_an_admin_change_them(estate, se
 def test_an_address_lock_stops_each_request_that_would_release_its_address(estate):
     databases, admin, found = estate.databases, estate.admin, {}
     kept = estate.addresses(estate.built)
-    own = examples.RELEASING_ON_OVN if estate.cloud.site.ovn else []
+    own = examples.RELEASING_ON_OVN if estate.cloud.site.ovn else examples.RELEASING_WITH_AGENTS
 
     for steps in examples.RELEASING + own:
         calls = [estate.fill(step) for step in steps]

@@ -33,6 +33,7 @@ def find(context: Context, resource_type: str, resource_id: str | None) -> Subje
     """In any project. Neutron knows no list of projects, so each of those is taken on trust."""
     if resource_type in ("project", "cloud"):
         return Subject(resource_id, resource_id)
+    resource_id = resource_id and resource_id.lower()
     if row := database.first(context, _BY_ID[resource_type], id=resource_id):
         return Subject(row.id, row.project_id or None)
     if resource_type == "server" and resource_id:
@@ -40,5 +41,5 @@ def find(context: Context, resource_type: str, resource_id: str | None) -> Subje
         ports = lookup.ports_of_server(context, resource_id)
         # Anyone can write a server's id on a port of their own, so the caller's come first.
         for port in sorted(ports, key=lambda port: port.project_id != context.project_id):
-            return Subject(resource_id.lower(), port.project_id)
+            return Subject(resource_id, port.project_id)
     return None

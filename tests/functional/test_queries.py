@@ -8,7 +8,7 @@ import pytest
 
 from nova_port_lock import api
 from sandbox import config
-from tests.functional.support.user import new_id, ok, refusal
+from tests.functional.support.user import ok, refusal
 
 
 @pytest.fixture
@@ -28,14 +28,12 @@ def sides(cloud, admin):
         }
 
 
-def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, service, sides, neutron):
+def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, lock_port, sides, neutron):
     subport = {"port_id": alice.new_port(), "segmentation_type": "vlan", "segmentation_id": 1}
     alice.create("trunk", port_id=alice.new_port(), sub_ports=[subport])
     network = f"/networks/{alice.network()}"
     held = dict(zip(("network", "router"), alice.routed_network()))
-    routed = {"device_id": new_id(), "project_id": alice.project}
-    service.new_port(held["network"], device_owner="compute:nova", **routed)
-    service.create("port_lock", **routed)
+    lock_port(alice.new_port(held["network"]))
 
     def resend(kind):
         body = {kind: {"admin_state_up": True}}
@@ -74,11 +72,13 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, service, sid
     found = extra("default", *requests)
     assert all(found[name] <= allowed[name] for name in requests), found
     assert found["delete"] == 1, "the count must see the guard's own query"
-    assert extra("enforcing", *free, *on_path) == {**free, **dict.fromkeys(on_path, 1)}
+    assert extra("enforcing", *free, "network") == {**free, "network": 1}
     for kind, id_ in held.items():
+        # Only a held resource is loaded once more, to compare the values.
+        load = statements("stock", lambda user, _, path=f"/{kind}s/{id_}": user.neutron.get(path))
+        assert 1 < extra("enforcing", f"held {kind}")[f"held {kind}"] <= 1 + load
         disable = {kind: {"admin_state_up": False}}
         refusal(sides["enforcing"].neutron.put(f"/{kind}s/{id_}", json=disable), api.PATH_LOCKED)
-    ok(service.neutron.delete(f"/port-locks/{routed['device_id']}"))
 
 
 @pytest.mark.full

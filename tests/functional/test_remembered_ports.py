@@ -57,13 +57,13 @@ def test_a_locked_trunks_subport_cannot_be_attached_to_another_server(server, al
 
 
 def test_a_held_vip_is_attached_to_another_server_only_under_a_waiver(
-    server, alice, admin, service, neutron, commands
+    server, alice, admin, neutron, commands
 ):
     vip = alice.new_port()
     pairs = [{"ip_address": alice.port(vip)["fixed_ips"][0]["ip_address"]}]
     keeper = alice.boot([{"port": alice.new_port(allowed_address_pairs=pairs)}])
     alice.lock(keeper)
-    before = state(admin, service, vip)
+    before = admin.ports(id=vip, fields=WIRING)
 
     with neutron.options(path_protection="enforce"):
         body = {"interfaceAttachment": {"port_id": vip}}
@@ -73,7 +73,7 @@ def test_a_held_vip_is_attached_to_another_server_only_under_a_waiver(
         alice.delete(loser)
 
         assert response.status_code == 409
-        assert state(admin, service, vip) == before
+        assert admin.ports(id=vip, fields=WIRING) == before
         assert [port["id"] for port in alice.ports(device_id=server.id)] == server.ports
 
         paste(commands, alice, response.json()["conflictingRequest"]["message"])

@@ -13,7 +13,7 @@ import sys
 import sqlalchemy as sa
 from alembic import autogenerate, migration
 from nova_port_lock.neutron import plugin
-from neutron_lib.db.model_base import BASEV2
+from neutron.db.migration.models import head
 
 ours = ["port_locks", "port_lock_waivers", "address_locks"]
 with sa.create_engine(sys.argv[1]).connect() as connection:
@@ -25,7 +25,7 @@ with sa.create_engine(sys.argv[1]).connect() as connection:
     }
     context = migration.MigrationContext.configure(connection, opts=options)
     keys = [sa.inspect(connection).get_pk_constraint(name)["constrained_columns"] for name in ours]
-    print(autogenerate.compare_metadata(context, BASEV2.metadata), *keys)
+    print(autogenerate.compare_metadata(context, head.get_metadata()), *keys)
 """
 
 

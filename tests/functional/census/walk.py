@@ -6,7 +6,7 @@ import re
 
 from nova_port_lock import api
 from tests.functional.census import classes, neutron_routes, nova_routes, wiring
-from tests.functional.census.estate import is_for_nova, our_refusal
+from tests.functional.census.estate import KEPT, is_for_nova, our_refusal
 from tests.functional.census.moves import Moves
 from tests.packets.support.calls import Call
 
@@ -62,7 +62,7 @@ class Walk:
         estate, state = self._estate, self._estate.built
         facts = str(wiring.facts(state.northbound, self._ports)).replace("_", "-")
         ids = set(re.findall(r"\w{8}(?:-\w{4}){3}-\w{12}", facts))
-        ids |= {row["resource_id"] for row in state.rows("address_locks")}
+        ids |= {estate.id(name) for names in KEPT.values() for name in names}
         return ids | {estate.id(name) for name in _NOT_NAMED_IN_OVN.split()}
 
     def _sender(self, chance, project):

@@ -1,0 +1,1 @@
+ADD_INSTALLED_APPS = ["nova_port_lock.dashboard"]

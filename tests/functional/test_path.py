@@ -61,6 +61,7 @@ def test_the_other_ways_to_the_same_harm_are_refused(enforce, path, alice, admin
     held(path.router_action(alice, "remove_router_interface", port_id=path.interface))
     held(alice.update_port(path.interface, device_owner="", device_id=""))
     held(alice.delete_port(path.interface))
+    held(alice.update_port(path.vip, **{"binding:vnic_type": "baremetal"}))
     held(admin.update_port(path.gateway, admin_state_up=False))
     held(admin.update_port(path.gateway, fixed_ips=[]))
     held(admin.update_port(floating_port["id"], device_owner=""))

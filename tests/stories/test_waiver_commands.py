@@ -56,9 +56,9 @@ def test_an_admin_names_what_is_in_other_projects_and_reads_the_names_back(
 
 
 def test_a_table_says_what_a_null_means_and_keeps_a_users_text_from_acting(alice, terminal):
-    network = alice.create("network", name="blue\x1b[34m")["id"]
+    group = alice.create("security_group", name="blue\x1b[34m")["id"]
     wide = {"user_id": None, "expires_in": None, "reason": "red\x1b[31m\nline"}
-    waiver = alice.create(api.WAIVER, resource_type="network", resource_id=network, **wide)
+    waiver = alice.create(api.WAIVER, resource_type="security_group", resource_id=group, **wide)
 
     shown = terminal(alice).run(f"{WAIVER} show {waiver['id']}").stdout
     listed = terminal(alice).run(f"{WAIVER} list --long --project {alice.project}")

@@ -22,11 +22,14 @@ from nova_port_lock.neutron.guards.resources import (
 
 NEUTRONS_OWN = (*routing.INTERFACES, *routing.GATEWAYS, networks.SERVING_PORT)
 
-_IDENTITY = frozenset({"fixed_ips", *rules.DEVICE_ATTRIBUTES})
+# By the last two, OVN makes a port another type than the virtual one that a VIP needs.
+_IDENTITY = frozenset(
+    {"fixed_ips", *rules.DEVICE_ATTRIBUTES, "binding:profile", "binding:vnic_type"}
+)
 # A VIP port carries no traffic itself, so these do nothing there.
 _WIRING = frozenset(
     {"admin_state_up", "mac_address", "port_security_enabled", "security_groups", "qos_policy_id"}
-    | {"binding:host_id", "binding:profile", "binding:vnic_type"}
+    | {"binding:host_id"}
 )
 
 

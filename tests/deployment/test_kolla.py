@@ -34,7 +34,7 @@ def drivers(kolla, container):
 def test_each_container_that_is_told_to_load_us_pulls_an_image_that_was_built_with_us(
     kolla, tmp_path
 ):
-    (command,) = re.findall(r"^kolla-build (.*)", MANUAL, re.M)
+    (command,) = re.findall(r"^ +kolla-build (.*)", MANUAL, re.M)
     built = Kolla(tmp_path).build(shlex.split(command.replace("etc/kolla", str(OURS))))
     extras = {"neutron-server": "neutron", "horizon": "dashboard", **dict.fromkeys(HOOKED, "nova")}
 

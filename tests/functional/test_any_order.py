@@ -35,7 +35,7 @@ def test_stock_nova_with_our_neutron(alice, admin, commands):
 
 @pytest.mark.cloud(nova=configs.STOCK_NOVA)
 def test_after_the_nova_half_is_removed_all_locks_can_be_released(locked, alice, admin, commands):
-    """The steps of docs/install.md."""
+    """The steps of docs/operator/install.md."""
     assert commands.sync().returncode == 0
     refusal(admin.delete_port(locked.port))
 

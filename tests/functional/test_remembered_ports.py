@@ -138,13 +138,13 @@ def recording_cyborg():
 
 @nova_is_not_told
 def test_a_delete_frees_the_accelerators_of_its_own_ports_only(
-    alice, admin, cloud, neutron, lose_port
+    alice, admin, service, cloud, neutron, lose_port
 ):
     requests = {alice.new_port(): new_id() for _ in range(3)}
     lost, failing, plain = requests
     server = alice.boot([{"port": port} for port in requests])
     for port, request in requests.items():
-        ok(admin.update_port(port, **{"binding:profile": {"arq_uuid": request}}))
+        ok(service.update_port(port, **{"binding:profile": {"arq_uuid": request}}))
     lose_port(lost)
 
     # With its compute down, the API process lets go of the ports itself.

@@ -169,7 +169,7 @@ def test_an_auditor_lists_who_waived_what_last_month_and_why(
     assert partial.stdout == "" and "may not see the waivers" in partial.stderr
 
     policy = cloud.site.root / "etc" / "auditor.yaml"
-    (pasted,) = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/cli.md").read_text(), re.S)
+    (pasted,) = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/operator/tasks.md").read_text(), re.S)
     policy.write_text(pasted)
     with cloud.extra_api("audited", "neutron", {"oslo_policy": {"policy_file": policy}}) as url:
         auditor = terminal(audrey, OS_NETWORK_ENDPOINT_OVERRIDE=url)

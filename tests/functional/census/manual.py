@@ -1,4 +1,4 @@
-"""The tables of docs/open.md. To print them: python -m tests.functional.census.manual"""
+"""The tables of docs/reference/open.md. To print them: python -m tests.functional.census.manual"""
 
 from tests.functional.census import neutron_routes, nova_routes
 from tests.functional.census.classes import OPEN

@@ -230,7 +230,7 @@ ENTRIES = [*_HELD, *_OPEN, *_HARMLESS]
 
 GAPS = [
     Gap(
-        "Changing anything on [the path](path.md), unless `path_protection` is `enforce`",
+        "Changing anything on the path, unless `path_protection` is `enforce`",
         "By default a lock holds only the port, its trunk and its floating IP",
     ),
     Gap(

@@ -59,6 +59,6 @@ def test_no_route_is_classed_twice_or_without_a_reason(service):
 
 
 def test_the_manuals_tables_are_those_of_the_census():
-    page = (CHECKOUT / "docs" / "open.md").read_text()
+    page = (CHECKOUT / "docs" / "reference" / "open.md").read_text()
 
     assert [table.strip() for table in re.findall(r"(?m)(?:^\|.*\n)+", page)] == manual.tables()

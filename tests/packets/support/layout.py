@@ -1,4 +1,4 @@
-"""The project that the mistakes are made in. docs/packets.md has a drawing."""
+"""The project that the mistakes are made in. The manual has a drawing."""
 
 from tests.packets.support.calls import action, create, find, update
 

@@ -12,7 +12,9 @@ from tests.functional.support.user import new_id, ok
 
 pytestmark = pytest.mark.any_profile
 
-LISTING, WAIVING = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/reference/sdk.md").read_text(), re.S)
+LISTING, WAIVING = re.findall(
+    r"```python\n(.*?)```", (CHECKOUT / "docs/reference/sdk.md").read_text(), re.S
+)
 
 
 def network_of(user):

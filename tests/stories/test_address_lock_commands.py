@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
+
 from nova_port_lock import api
 from tests.functional.support.user import ok
 
 LOCK = "openstack address lock"
 
 
+@pytest.mark.brief
 def test_a_floating_ip_is_kept_until_the_command_in_its_refusal_is_run(alice, terminal):
     floating = alice.create("floatingip", floating_network_id=alice.public)
     shell, address = terminal(alice), floating["floating_ip_address"]

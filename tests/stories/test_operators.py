@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 
+import pytest
 import sqlalchemy as sa
 
 from nova_port_lock import api
@@ -21,6 +22,7 @@ for each in network.networks():
 """
 
 
+@pytest.mark.brief
 def test_the_abuse_desk_disables_a_port_that_its_owner_can_never_enable(
     payroll, alice, admin, terminal
 ):
@@ -169,7 +171,9 @@ def test_an_auditor_lists_who_waived_what_last_month_and_why(
     assert partial.stdout == "" and "may not see the waivers" in partial.stderr
 
     policy = cloud.site.root / "etc" / "auditor.yaml"
-    (pasted,) = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/operator/tasks.md").read_text(), re.S)
+    (pasted,) = re.findall(
+        r"```yaml\n(.*?)```", (CHECKOUT / "docs/operator/tasks.md").read_text(), re.S
+    )
     policy.write_text(pasted)
     with cloud.extra_api("audited", "neutron", {"oslo_policy": {"policy_file": policy}}) as url:
         auditor = terminal(audrey, OS_NETWORK_ENDPOINT_OVERRIDE=url)

@@ -51,7 +51,13 @@ def add_a_security_group(estate, owner):
 
 @pytest.mark.parametrize(
     "change",
-    [rotate_a_rule, change_name_servers, add_a_route, move_a_floating_ip, add_a_security_group],
+    [
+        pytest.param(rotate_a_rule, marks=pytest.mark.brief),
+        change_name_servers,
+        add_a_route,
+        move_a_floating_ip,
+        pytest.param(add_a_security_group, marks=pytest.mark.brief),
+    ],
 )
 def test_a_change_takes_one_pasted_command_and_a_colleague_is_still_refused(
     change, payroll, alice, carol, terminal

@@ -12,6 +12,8 @@ from sandbox import CHECKOUT
 LIST = Path(__file__).with_name("released_names.txt")
 # Declared internal when they were released.
 _INTERNAL = ("nova_port_lock.neutron.guards",)
+# Since 1.1, only these gain public names. Entry points start with their group, in brackets.
+_GROWING = ("nova_port_lock.api:", "nova_port_lock.sdk:", "[")
 
 
 def _defined(body, prefix, imported):
@@ -47,4 +49,5 @@ def names(root=CHECKOUT, imported=False):
 
 
 if __name__ == "__main__":
-    print(*sorted(names() - set(LIST.read_text().split())), sep="\n")
+    new = names() - set(LIST.read_text().split())
+    print(*sorted(name for name in new if name.startswith(_GROWING)), sep="\n")

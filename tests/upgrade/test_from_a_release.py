@@ -33,7 +33,7 @@ def upgraded(cloud, admin):
     return {project for project in new if new[project]}
 
 
-@pytest.mark.parametrize("version", ["1.0", "1.1"])
+@pytest.mark.parametrize("version", ["1.0", pytest.param("1.1", marks=pytest.mark.brief)])
 @pytest.mark.parametrize("order", [("nova", "neutron"), ("neutron", "nova")], ids="-then-".join)
 def test_locks_come_through_whole_and_the_halves_work_together(
     version, order, released_python, profile

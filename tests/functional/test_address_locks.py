@@ -56,10 +56,8 @@ def test_a_floating_ip_moves_freely_and_is_not_released(alice, admin, kept, neut
     ok(alice.delete_port(ports[1]))
     answer = kept(alice.neutron.delete, url)
     kept(admin.neutron.delete, url)
-    ok(admin.update_port(own_port, device_owner=""))
     kept(admin.delete_port, own_port)
     kept(admin.update_port, own_port, fixed_ips=[])
-    ok(admin.update_port(own_port, device_owner="network:floatingip"))
 
     assert data(answer)["holder"] == "address_lock"
     assert refusal(answer, api.ADDRESS_LOCKED) == (

@@ -72,6 +72,14 @@ def test_a_pilot_goes_by_the_locks_project_whoever_calls(alice, bob, admin, lock
     ]
 
 
+def test_an_address_lock_refuses_during_an_audit_too(alice, neutron):
+    neutron.reload(**dict.fromkeys(ALL, "audit"))
+    port = alice.new_port()
+    alice.create(api.ADDRESS_LOCK, resource_type="port", resource_id=port)
+
+    refusal(alice.delete_port(port), api.ADDRESS_LOCKED)
+
+
 def test_the_audit_leaves_out_whoever_has_a_waiver(alice, lock_port, neutron):
     neutron.reload(port_protection="audit")
     port, log = alice.new_port(), neutron.log()
@@ -116,9 +124,11 @@ def test_a_database_error_changes_no_answer_unless_the_lock_is_enforced(
 
     with without_table(cloud, "port_lock_waivers"):
         answers = [disable(alice, "port", port), disable(alice, "network", network)]
+    with without_table(cloud, "address_locks"):
+        answers.append(alice.update_port(port, fixed_ips=[]))
 
-    assert [each.status_code for each in answers] == [status] * 2
-    assert len(log.lines("so it passes as on stock")) == (2 if status == 200 else 0)
+    assert [each.status_code for each in answers] == [status] * 3
+    assert len(log.lines("so it passes as on stock")) == (3 if status == 200 else 0)
     assert alice.port(port)["admin_state_up"] is (status != 200)
 
 

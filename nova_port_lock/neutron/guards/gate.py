@@ -139,11 +139,12 @@ class _Decision:
     def _must_know(self, protection: Protection) -> bool:
         """False where no answer may change because we can't tell: in an audit, and for Nova."""
         request, context = self._request, upstream.callers_context(self._request.context)
-        if request.acts_for or passes.mode_of(protection, request.settings) is Mode.AUDIT:
+        # An address lock has no mode, but a cloud that only audits must fail no more than stock.
+        like = Protection.PORT if protection is Protection.ADDRESS else protection
+        if request.acts_for or passes.mode_of(like, request.settings) is Mode.AUDIT:
             return False
         # The lock's project is not known yet. Only an admin changes what any project holds.
-        staged = not context.is_admin and not request.settings.enforces(context.project_id)
-        return protection is Protection.ADDRESS or not staged
+        return bool(context.is_admin) or request.settings.enforces(context.project_id)
 
     @property
     def _blocked(self) -> list[Verdict]:

@@ -24,6 +24,7 @@ from sandbox import (
     services,
 )
 from sandbox.config import Config
+from sandbox.libvirt import image, needs
 from sandbox.processes import Process, Service
 from sandbox.site import Site
 
@@ -188,6 +189,10 @@ class Cloud:
 def _check_installed(profile: str, nova: Path) -> None:
     if profile == "galera":
         galera.check_installed()
+    if profile == "libvirt":
+        needs.check_host()
+        needs.bindings(nova)
+        image.prepare()
     if profile != "embedded":
         for name in backends.PROGRAMS + ovn.programs(profile):
             backends.program(name)

@@ -152,7 +152,9 @@ def nova(site: Site) -> Config:
         "quota": {"instances": -1, "cores": -1, "ram": -1},
         "vnc": {"enabled": False},
     }
-    return merge(_common(site, "nova"), own)
+    # Between real hosts, a resize would copy the disk by SSH.
+    resizing: Config = {"DEFAULT": {"allow_resize_to_same_host": True}}
+    return merge(_common(site, "nova"), own, resizing if site.profile == "libvirt" else {})
 
 
 def nova_in_cell(site: Site, cell: str, host: str) -> Config:

@@ -1,4 +1,4 @@
-"""OVN's databases and northd. Only the packets profile has a controller and a switch too."""
+"""OVN's databases and northd. The packets and libvirt profiles have controllers too."""
 
 import functools
 import time
@@ -8,6 +8,8 @@ from pathlib import Path
 from sandbox import config
 from sandbox.backends import backend, program
 from sandbox.config import Config
+from sandbox.libvirt import rack
+from sandbox.libvirt.host import Host
 from sandbox.packets import switch
 from sandbox.packets.namespace import run
 from sandbox.processes import Process, Service
@@ -15,7 +17,6 @@ from sandbox.site import Site
 
 _DATABASES = ["ovn-nb", "ovn-sb"]
 _PHYSICAL_NETWORKS = ["public", "physnet1", "physnet2"]
-_CHASSIS = "c0c0c0c0-0000-4000-8000-000000000001"
 
 
 def programs(profile: str) -> list[str]:
@@ -49,26 +50,37 @@ def start_northd(site: Site) -> Process:
     return site.spawn("ovn-northd", [program("ovn-northd"), *remotes, control])
 
 
-def _start_controller(site: Site) -> Process:
-    ovs = switch.Switch(site)
-    (host,) = site.computes
+def _chassis(site: Site, host: str) -> str:
+    return f"c0c0c0c0-0000-4000-8000-{list(site.computes).index(host) + 1:012}"
+
+
+def _start_controller(site: Site, host: str, ovs: switch.Switch, address: str) -> Process:
     settings = {
-        "system-id": _CHASSIS,
+        "system-id": _chassis(site, host),
         "hostname": host,
         "ovn-remote": remote(site, "ovn-sb"),
         "ovn-encap-type": "geneve",
-        "ovn-encap-ip": "127.0.0.1",
+        "ovn-encap-ip": address,
         "ovn-bridge-datapath-type": "netdev",
-        "ovn-bridge-mappings": f"public:{switch.EXTERNAL_BRIDGE}",
-        "ovn-cms-options": "enable-chassis-as-gw",
     }
+    # The first host is the gateway.
+    if host == next(iter(site.computes)):
+        settings["ovn-bridge-mappings"] = f"public:{switch.EXTERNAL_BRIDGE}"
+        settings["ovn-cms-options"] = "enable-chassis-as-gw"
     ids = [f'external_ids:{key}="{value}"' for key, value in settings.items()]
     ovs.vsctl("--no-wait", "set", "open_vswitch", ".", *ids)
-    return site.spawn("ovn-controller", [program("ovn-controller"), ovs.database], ovs.environment)
+    argv = [program("ovn-controller"), ovs.database]
+    return site.spawn(f"{ovs.prefix}ovn-controller", argv, ovs.environment)
 
 
-def _has_registered(site: Site) -> bool:
-    return _CHASSIS in run("ovn-sbctl", f"--db={remote(site, 'ovn-sb')}", "show")
+def _has_registered(site: Site, host: str) -> bool:
+    return _chassis(site, host) in run("ovn-sbctl", f"--db={remote(site, 'ovn-sb')}", "show")
+
+
+def _controller(site: Site, host: str, ovs: switch.Switch, address: str) -> dict[str, Service]:
+    start = functools.partial(_start_controller, site, host, ovs, address)
+    ready = functools.partial(_has_registered, site, host)
+    return {f"{ovs.prefix}ovn-controller": Service("backend", start, ready)}
 
 
 def settle(site: Site) -> None:
@@ -84,19 +96,20 @@ def describe(site: Site) -> dict[str, Service]:
     northd = Service("backend", functools.partial(start_northd, site), northd_socket(site).exists)
     found["ovn-northd"] = northd
     if site.profile == "packets":
-        found |= switch.Switch(site).describe()
-        found["ovn-controller"] = Service(
-            "backend",
-            functools.partial(_start_controller, site),
-            functools.partial(_has_registered, site),
-        )
+        (host,), ovs = site.computes, switch.Switch(site)
+        found |= ovs.describe() | _controller(site, host, ovs, "127.0.0.1")
+    if site.profile == "libvirt":
+        found |= rack.describe(site)
+        for host in site.computes:
+            address = Host(site, host).tunnel_address
+            found |= _controller(site, host, switch.Switch(site, host), address)
     return found
 
 
 def register_hosts(site: Site) -> None:
     """Write the rows that ovn-controller would, so that Neutron binds ports to each host."""
-    if site.profile == "packets":
-        return  # Its real controller has written them.
+    if site.profile != "ovn":
+        return  # Real controllers have written them.
     bridges = ",".join(f"{network}:br-{network}" for network in _PHYSICAL_NETWORKS)
     for number, host in enumerate(site.computes, 1):
         name = f"name={uuid.uuid4()}"

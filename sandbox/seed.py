@@ -7,6 +7,7 @@ from keystoneauth1 import session
 from keystoneauth1.identity import v3
 
 from sandbox import config
+from sandbox.libvirt import image as guest_image
 from sandbox.site import CELL_UUIDS, PASSWORD, REGION, Site
 
 # user: (project, roles). Each has the least that the manual asks for, as more would hide faults.
@@ -93,7 +94,9 @@ def cells(site: Site) -> None:
 def resources(site: Site) -> None:
     """Flavors `small` and `large`, image `tiny`, alice's network `private`, external `public`."""
     admin = log_in(site, "admin")
-    for name, ram in (("small", 64), ("large", 128)):
+    real = site.profile == "libvirt"
+    least = 128 if real else 64
+    for name, ram in (("small", least), ("large", 2 * least)):
         sizes = {"ram": ram, "vcpus": 1, "disk": 1}
         _create(admin, site.url("nova-api") + "/v2.1", "flavor", id=name, name=name, **sizes)
 
@@ -101,7 +104,8 @@ def resources(site: Site) -> None:
     formats = {"disk_format": "raw", "container_format": "bare"}
     image = admin.post(images, json={"name": "tiny", "visibility": "public", **formats}).json()
     binary = {"Content-Type": "application/octet-stream"}
-    admin.put(f"{images}/{image['id']}/file", data=bytes(1024), headers=binary)
+    disk = guest_image.prepare().read_bytes() if real else bytes(1024)
+    admin.put(f"{images}/{image['id']}/file", data=disk, headers=binary)
 
     alice, url = log_in(site, "alice"), site.url("neutron") + "/v2.0"
     network = _create(alice, url, "network", name="private")

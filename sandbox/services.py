@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sandbox import backends, config, galera, ovn
+from sandbox.libvirt import compute
 from sandbox.processes import Process, Service
 from sandbox.site import Site
 
@@ -55,6 +56,8 @@ def nova_daemon(
 
     def launch() -> Process:
         started.unlink(missing_ok=True)
+        if binary == "compute" and site.profile == "libvirt":
+            return compute.spawn(site, name, python, argv)
         return site.spawn(name, argv)
 
     return Service("nova", launch, started.exists)

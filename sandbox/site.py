@@ -12,7 +12,7 @@ from pathlib import Path
 from sandbox import CHECKOUT
 from sandbox.processes import Process
 
-PROFILES = ["embedded", "full", "ovn", "galera", "packets"]
+PROFILES = ["embedded", "full", "ovn", "galera", "packets", "libvirt"]
 PASSWORD = "sandbox-s3cret"
 REGION = "RegionOne"
 CELL_UUIDS = {
@@ -53,13 +53,15 @@ class Site:
 
     @property
     def ovn(self) -> bool:
-        return self.profile in ("ovn", "packets")
+        return self.profile in ("ovn", "packets", "libvirt")
 
     @property
     def computes(self) -> dict[str, str]:
         """The cell of each compute host."""
         if self.profile in ("full", "ovn"):
             return {"compute1": "cell1", "compute2": "cell1", "compute3": "cell2"}
+        if self.profile == "libvirt":
+            return {"compute1": "cell1", "compute2": "cell1"}
         return {"compute1": "cell1"}
 
     @property

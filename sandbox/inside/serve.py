@@ -95,7 +95,7 @@ def _connect_to_ovn() -> None:
     registry.publish(resources.PROCESS, events.AFTER_INIT, start)
 
 
-def _serve(application: Any, address: tuple[str, int]) -> None:
+def _serve(application: Any, address: tuple[str, int], keep_alive: bool) -> None:
     """On green threads if the service has chosen eventlet, else on native ones."""
     eventlet = sys.modules.get("eventlet")
     if eventlet and eventlet.patcher.is_monkey_patched("thread"):
@@ -108,7 +108,7 @@ def _serve(application: Any, address: tuple[str, int]) -> None:
 
     server = wsgi.Server(address, application, numthreads=24, timeout=300)
     server.request_queue_size = 128
-    server.keep_alive_conn_limit = 200
+    server.keep_alive_conn_limit = 200 if keep_alive else 0
     server.start()
 
 
@@ -132,13 +132,15 @@ def main() -> None:
 
         # Stock Neutron answers 500 if a port is the first thing that it is asked for.
         orm.configure_mappers()
-        if os.environ["SANDBOX_PROFILE"] in ("ovn", "packets"):
+        if os.environ["SANDBOX_PROFILE"] in ("ovn", "packets", "libvirt"):
             _connect_to_ovn()
         _load_policy_in_turns()
         _reload_on_sighup()
         application = probe.Probe(name, application)
     collector.resume()
-    _serve(application, ("127.0.0.1", int(port)))
+    # After the chunked upload of a real snapshot, cheroot can't use the connection again.
+    takes_snapshots = role == "glance" and os.environ["SANDBOX_PROFILE"] == "libvirt"
+    _serve(application, ("127.0.0.1", int(port)), keep_alive=not takes_snapshots)
 
 
 if __name__ == "__main__":

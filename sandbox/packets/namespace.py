@@ -19,7 +19,7 @@ def _check(result: int) -> None:
     if result:
         raise SandboxError(
             f"Can't use network namespaces: {os.strerror(ctypes.get_errno())}. "
-            "The packets profile needs root, and in a container also CAP_SYS_ADMIN."
+            "This profile needs root, and in a container also CAP_SYS_ADMIN."
         )
 
 
@@ -30,6 +30,14 @@ def _returning() -> Iterator[None]:
             yield
         finally:
             _check(_libc.setns(home.fileno(), _CLONE_NEWNET))
+
+
+@contextlib.contextmanager
+def entered(descriptor: int) -> Iterator[None]:
+    """Sockets, threads and processes that this thread makes in the block belong to that one."""
+    with _returning():
+        _check(_libc.setns(descriptor, _CLONE_NEWNET))
+        yield
 
 
 def run(name: str, *args: object, script: str = "") -> str:
@@ -52,12 +60,8 @@ class Namespace:
         """How another process names it."""
         return f"/proc/{os.getpid()}/fd/{self._descriptor}"
 
-    @contextlib.contextmanager
-    def entered(self) -> Iterator[None]:
-        """Sockets, threads and processes that this thread makes in the block belong to it."""
-        with _returning():
-            _check(_libc.setns(self._descriptor, _CLONE_NEWNET))
-            yield
+    def entered(self) -> contextlib.AbstractContextManager[None]:
+        return entered(self._descriptor)
 
     def ip(self, *commands: str) -> None:
         with self.entered():

@@ -4,7 +4,7 @@ import functools
 import os
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sandbox import SandboxError
@@ -39,10 +39,16 @@ def check_host(backend_needs: Mapping[str, str]) -> None:
         raise SandboxError("Open vSwitch needs /dev/net/tun. In a container, add that device.")
 
 
+def _enter_new_network() -> list[str]:
+    return [program("unshare"), "--net"]
+
+
 class Switch:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, host: str = "") -> None:
+        """`host` tells the switches apart, in a profile that has several."""
         self._site = site
-        self.folder = site.root / "ovs"
+        self.prefix = f"{host}-" if host else ""
+        self.folder = site.root / f"{self.prefix}ovs"
         self.database = f"unix:{self.folder}/db.sock"
         self.environment = {
             f"{project}_{kind}DIR": str(self.folder)
@@ -52,12 +58,13 @@ class Switch:
         self._control = self.folder / "vswitchd.ctl"
         self._pid_file = self.folder / "vswitchd.pid"
 
-    def describe(self, isolated: bool = True) -> dict[str, Service]:
-        """Its processes. Unless `isolated`, it shares the sandbox's network namespace."""
-        forward = functools.partial(self._start_forwarding, isolated)
+    def describe(self, enter: Callable[[], list[str]] = _enter_new_network) -> dict[str, Service]:
+        """Its processes. `enter` gives the words that put a command in its network namespace."""
+        forward = functools.partial(self._start_forwarding, enter)
+        socket = self.folder / "db.sock"
         return {
-            "ovsdb": Service("backend", self._start_database, (self.folder / "db.sock").exists),
-            "ovs-vswitchd": Service("backend", forward, self._control.exists),
+            f"{self.prefix}ovsdb": Service("backend", self._start_database, socket.exists),
+            f"{self.prefix}ovs-vswitchd": Service("backend", forward, self._control.exists),
         }
 
     def _start_database(self) -> Process:
@@ -66,19 +73,18 @@ class Switch:
         path = self.folder / "conf.db"
         run("ovsdb-tool", "create", path, "/usr/share/openvswitch/vswitch.ovsschema")
         argv = [program("ovsdb-server"), path, f"--remote=p{self.database}", "--unixctl=none"]
-        server = self._site.spawn("ovsdb", argv, self.environment)
+        server = self._site.spawn(f"{self.prefix}ovsdb", argv, self.environment)
         server.wait_until((self.folder / "db.sock").exists)
         self.vsctl("--no-wait", "init")
         self.add_bridge(INTEGRATION_BRIDGE, "fail_mode=secure")
         self.add_bridge(EXTERNAL_BRIDGE)
         return server
 
-    def _start_forwarding(self, isolated: bool) -> Process:
+    def _start_forwarding(self, enter: Callable[[], list[str]]) -> Process:
         argv = [program("ovs-vswitchd"), self.database, "--disable-system"]
         # Open vSwitch 3.1 can abort in conntrack. The monitor starts it again, with its ports.
         argv += ["--monitor", f"--pidfile={self._pid_file}", f"--unixctl={self._control}"]
-        prefix = [program("unshare"), "--net"] if isolated else []
-        return self._site.spawn("ovs-vswitchd", prefix + argv, self.environment)
+        return self._site.spawn(f"{self.prefix}ovs-vswitchd", enter() + argv, self.environment)
 
     @property
     def pid(self) -> int:

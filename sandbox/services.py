@@ -41,7 +41,16 @@ def api(
         (folder / "glance-api-paste.ini").symlink_to(paste / "glance-api-paste.ini")
     argv = [python, "-m", "sandbox.inside.serve", name, role or project, site.port(name)]
     listens = functools.partial(backends.listening, site.port(name))
-    return Service(project, lambda: site.spawn(name, argv, env), listens)
+
+    def launch() -> Process:
+        if name == "neutron" and site.profile == "libvirt":
+            # Neutron tells a restart by a new parent process. It would take its former self
+            # for a live worker, and leave half of OVN's events to that one for two minutes.
+            for path in (site.root / "tmp").glob("neutron_start_time*"):
+                path.unlink()
+        return site.spawn(name, argv, env)
+
+    return Service(project, launch, listens)
 
 
 def nova_daemon(

@@ -91,7 +91,7 @@ def running(overrides: Mapping[str, Config]) -> Iterator[Cloud]:
     with closing(cloud):
         neutron = config.merge(_neutron(site), overrides.get("neutron", {}))
         cloud.boot({**overrides, "neutron": neutron}, report=lambda step: None)
-        for name, service in switch.Switch(site).describe(enter=lambda: []).items():
+        for name, service in switch.Switch(site).describe(enter=list).items():
             cloud.processes[name] = service.launch()
             cloud.processes[name].wait_until(service.ready)
         for name in ["rpc-server", *_AGENTS]:

@@ -4,19 +4,30 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import importlib.metadata
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
-from sandbox import backends, tools
+from sandbox import backends, environment, tools
 from sandbox.site import Site
 
 _THEME = ("default", "Default", "themes/default")
 _CACHE = "django.core.cache.backends.locmem.LocMemCache"
 
 
+def release() -> str:
+    """The OpenStack release that this process runs in, as --release chose it."""
+    pin = f"nova=={importlib.metadata.version('nova')}"
+    return next(
+        name
+        for name in environment.RELEASES
+        if pin in (environment.PINS / f"{name}.txt").read_text().split()
+    )
+
+
 def prepare() -> Path:
-    return tools.prepare("horizon", with_checkout=True)
+    return tools.prepare(f"horizon-{release()}", with_checkout=True)
 
 
 def _environment(site: Site, name: str, home: Path, more_settings: str) -> dict[str, str]:

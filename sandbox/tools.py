@@ -24,8 +24,9 @@ def prepare(name: str, with_checkout: bool = False) -> Path:
         print(f"Installing {name} in {home} (first run only)", flush=True)
         environment.uv("venv", "--clear", "--python", sys.executable, home)
         checkout = ["--editable", CHECKOUT] if with_checkout else []
-        python = home / "bin" / "python"
-        environment.uv("pip", "install", "--python", python, "--requirement", pins, *checkout)
+        # Some old packages build only with the setuptools of their day.
+        lists = ["--requirement", pins, "--build-constraint", pins]
+        environment.uv("pip", "install", "--python", home / "bin" / "python", *lists, *checkout)
         stamp.write_text(digest)
     return home
 

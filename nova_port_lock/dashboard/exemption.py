@@ -1,73 +1,73 @@
-"""Set or clear the tag lock-exempt on a held resource, after a confirmation."""
+"""Set or clear the tag lock-exempt on a resource, after a confirmation."""
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Iterator
 from typing import Any
 
-from django import urls
 from django.utils.translation import gettext_lazy as _
-from horizon import exceptions, forms, messages
+from horizon import forms, messages
+from openstack import exceptions as sdk_errors
 
-from nova_port_lock.dashboard import holdings, instance_tab, locks
+from nova_port_lock import api
+from nova_port_lock.dashboard import dialogs, holdings, instance_tab, pages, terms
 
 
-def _cause(error: Exception) -> str:
-    return str(getattr(error, "details", None) or error)
+def _holding(request: Any, resource_type: str, resource_id: str) -> holdings.Holding:
+    (found,) = holdings.of(request, [(resource_type, resource_id)])
+    if not found.may_toggle(request):
+        problem = _("There is no such resource, or you may not tag it.")
+        raise sdk_errors.NotFoundException(details=str(problem))
+    return found
 
 
 class Confirmation(forms.SelfHandlingForm):
-    def handle(self, request: Any, data: Any) -> bool:
-        holding, exempt = self.initial["holding"], self.initial["exempt"]
+    def handle(self, request: Any, data: Any) -> None:
+        holding = _holding(request, self.initial["resource_type"], self.initial["resource_id"])
+        exempt = self.initial["exempt"]
+        # Someone else may have done it since the page was loaded.
+        if holding.tagged != exempt:
+            holding.set_exempt(request, exempt)
+        exempted = _("%(kind)s %(name)s is now exempt.")
+        cleared = _("%(kind)s %(name)s is no longer exempt.")
         words = {"kind": holding.kind, "name": holding.name}
-        try:
-            # Someone else may have done it since the page was loaded.
-            if holding.exempt != exempt:
-                holding.set_exempt(request, exempt)
-        except locks.SERVICE_ERRORS as error:
-            text = _("Unable to change the tags of %(name)s: %(cause)s")
-            messages.error(request, text % {**words, "cause": _cause(error)})
-        else:
-            exempted = _("%(kind)s %(name)s is now exempt from locks.")
-            cleared = _("%(kind)s %(name)s is no longer exempt from locks.")
-            messages.success(request, (exempted if exempt else cleared) % words)
-        return True
+        messages.success(request, (exempted if exempt else cleared) % words)
 
 
-class ExemptView(forms.ModalFormView):
+class ExemptView(dialogs.Dialog):
     url_name = instance_tab.Exempt.name
     form_class = Confirmation
     form_id = "port_lock_exemption"
-    template_name = "port_lock/exemption.html"
+    template_name = dialogs.Dialog.template_name
     page_title = _("Confirm Exemption")
     submit_label = instance_tab.Exempt.verbose_name
     exempt = True
+    action = _("This sets the tag %(tag)s on %(kind)s %(name)s.")
+    effect = _(
+        "Until it is cleared, anyone in the project can change this resource, and cut off every "
+        "instance that uses it."
+    )
 
     def get_success_url(self) -> str:
-        page = f"horizon:{locks.dashboard_of(self.request)}:instances:detail"
-        url = urls.reverse(page, args=[self.kwargs["instance_id"]])
-        return f"{url}?tab=instance_details__{instance_tab.PortLockTab.slug}"
-
-    @functools.cached_property
-    def _holding(self) -> holdings.Holding:
-        try:
-            path = holdings.path(self.request, str(self.kwargs["instance_id"]))
-        except locks.SERVICE_ERRORS as error:
-            problem = _("Unable to read the instance's port lock: %s") % _cause(error)
-        else:
-            for each in path:
-                if each.id == str(self.kwargs["resource_id"]) and each.may_toggle(self.request):
-                    return each
-            problem = _("That resource isn't on this instance's path, or you may not tag it.")
-        messages.error(self.request, problem)
-        raise exceptions.Http302(self.get_success_url())
+        return self.came_from() or pages.tab(self.request, str(self.kwargs["instance_id"]))
 
     def get_initial(self) -> dict[str, Any]:
-        return {"holding": self._holding, "exempt": self.exempt}
+        return {**super().get_initial(), "exempt": self.exempt}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        own = {"submit_url": self.request.path, "cancel_url": self.get_success_url()}
-        return {**super().get_context_data(**kwargs), **self.get_initial(), **own}
+        # Stays because it was released.
+        return super().get_context_data(**kwargs)
+
+    def explain(self) -> Iterator[str]:
+        found = _holding(
+            self.request, self.kwargs["resource_type"], str(self.kwargs["resource_id"])
+        )
+        yield self.action % {
+            "tag": api.EXEMPT_TAG,
+            "kind": terms.noun(found.type),
+            "name": found.name,
+        }
+        yield self.effect
 
 
 class HoldView(ExemptView):
@@ -75,3 +75,5 @@ class HoldView(ExemptView):
     page_title = _("Confirm Clearing the Exemption")
     submit_label = instance_tab.Hold.verbose_name
     exempt = False
+    action = _("This clears the tag %(tag)s on %(kind)s %(name)s.")
+    effect = _("Locks will hold it again, and any automation that changes it may be refused.")

@@ -3,82 +3,134 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.utils.translation import gettext_lazy as _
+from django.utils.text import capfirst
 from openstack_dashboard import policy
-from openstack_dashboard.api import neutron
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import locks
-from nova_port_lock.text import printable
+from nova_port_lock.dashboard import clients, locks, resources, terms, upstream
+from nova_port_lock.dashboard.resources import Resource
 
-_KINDS = {
-    "network": _("Network"),
-    "subnet": _("Subnet"),
-    "router": _("Router"),
-    "port": _("Port"),
-    "security_group": _("Security group"),
-    "address_group": _("Address group"),
-    "port_forwarding": _("Port forwarding"),
-    "floatingip": _("Floating IP"),
-}
-_TAGGABLE = ("network", "subnet", "router", "port", "security_group", "floatingip")
+_ORDER = (
+    *("network", "subnet", "router", "port", "security_group", "address_group"),
+    *("floatingip", "port_forwarding"),
+)
 
 
 @dataclasses.dataclass(frozen=True)
 class Holding:
     id: str
     type: str
+    # Whether the tag frees it from this lock, on itself or on its parent.
     exempt: bool
-    # None if the user may not read it, or if it is a port forwarding.
-    resource: sdk.PathResource | None
+    resource: Resource
+    # Whose page shows it, if it has none of its own.
+    shown_with: Resource | None = None
+    # Another project's, which the instance uses but its lock can't hold.
+    foreign: bool = False
 
     @property
     def kind(self) -> Any:
-        return _KINDS.get(self.type, self.type)
+        return capfirst(terms.noun(self.type))
 
     @property
     def name(self) -> str:
-        return printable(self.resource.label if self.resource else "") or self.id
+        return self.resource.name
+
+    @property
+    def tagged(self) -> bool:
+        return api.EXEMPT_TAG in self.resource.fields.get("tags", ())
 
     @property
     def follows_parent(self) -> bool:
-        """Whether only another resource's tag can free it."""
+        """Whether only another resource's tag or waiver can free it."""
         if self.type == "port":
-            return self.resource is None or self.resource.device_owner.startswith("network:")
-        return self.type not in _TAGGABLE
+            return bool(self.resource.fields.get("device_owner", "network:").startswith("network:"))
+        return self.type not in api.TAGGABLE_TYPES
 
     def may_toggle(self, request: Any) -> bool:
         """Whether the user may set the tag, or clear it if it is set."""
-        if self.resource is None or self.follows_parent:
+        if not self.resource.fields or self.type not in api.TAGGABLE_TYPES:
             return False
-        rule = f"{'delete' if self.exempt else 'update'}_{self.type}:tags"
-        return bool(
-            policy.check([("network", rule)], request, {"project_id": self.resource.project_id})
-        )
+        if not self.tagged and (self.follows_parent or self.foreign):
+            return False
+        rule = upstream.tag_rule("delete" if self.tagged else "update", self.type)
+        target = {"project_id": self.resource.fields["project_id"]}
+        return bool(policy.check([("network", rule)], request, target))
 
     def set_exempt(self, request: Any, exempt: bool) -> None:
-        assert self.resource is not None
-        change = self.resource.add_tag if exempt else self.resource.remove_tag
-        change(neutron.networkclient(request), api.EXEMPT_TAG)
+        network, url = clients.network(request), resources.url_of(self.type, self.id)
+        clients.answer((network.put if exempt else network.delete)(f"{url}/tags/{api.EXEMPT_TAG}"))
 
 
-def _holdings(request: Any, entries: list[sdk.PathEntry]) -> list[Holding]:
-    found = sdk.resources_of(neutron.networkclient(request), entries)
-    return [Holding(each.id, each.type, each.is_exempt, found.get(each.id)) for each in entries]
+def _in_order(found: Iterable[Holding]) -> list[Holding]:
+    places = {kind: place for place, kind in enumerate(_ORDER)}
+    return sorted(found, key=lambda each: (places.get(each.type, len(places)), each.name))
+
+
+def of(request: Any, keys: Iterable[resources.Key]) -> list[Holding]:
+    found = resources.load(request, keys).values()
+    return [Holding(each.id, each.type, False, each) for each in found]
 
 
 def ports(request: Any, lock: sdk.PortLock) -> list[Holding]:
-    ids = lock.port_ids(neutron.networkclient(request))
-    return _holdings(request, [sdk.PathEntry(id=id_, type="port", exempt=False) for id_ in ids])
+    return of(request, (("port", id_) for id_ in lock.port_ids(clients.network(request))))
+
+
+def _with_gateways(found: list[Holding]) -> Iterator[Holding]:
+    """Neutron may hide a gateway's port from its router's owner. Then the router speaks for it."""
+    known = [each.resource.fields for each in found if each.type == "port"]
+    shown = {port["device_id"] for port in known if port.get("device_owner") == resources.GATEWAY}
+    routers = [
+        each
+        for each in found
+        if each.resource.fields.get("external_gateway_info") and each.id not in shown
+    ]
+    for router in routers:
+        gateway = Resource("port", f"gateway-{router.id}", resources.gateway_name(router.name), {})
+        yield Holding(gateway.id, "port", router.exempt, gateway, router.resource)
+    yield from (
+        each for each in found if not routers or each.type != "port" or each.resource.fields
+    )
+
+
+def _group_that_names(address_group: str, found: Iterable[Resource]) -> Resource | None:
+    for each in found:
+        rules = each.fields.get("security_group_rules", ())
+        if any(rule.get("remote_address_group_id") == address_group for rule in rules):
+            return each
+    return None
 
 
 def path(request: Any, server_id: str) -> list[Holding]:
     """Empty if Neutron has no paths."""
-    if not locks.has_extension(request, api.PATH_ALIAS):
+    if not locks.may_have_extension(request, api.PATH_ALIAS):
         return []
-    entries = sdk.PortLock.existing(id=server_id).path(neutron.networkclient(request))
-    order = {kind: place for place, kind in enumerate(_KINDS)}
-    found = _holdings(request, list(entries))
-    return sorted(found, key=lambda each: (order.get(each.type, len(order)), each.name))
+    entries = sdk.PortLock.existing(id=server_id).path(clients.network(request))
+    loaded = resources.load(request, ((each.type, each.id) for each in entries))
+    found = [
+        Holding(e.id, e.type, e.is_exempt, loaded[e.id], _group_that_names(e.id, loaded.values()))
+        if e.type == "address_group"
+        else Holding(e.id, e.type, e.is_exempt, loaded[e.id])
+        for e in entries
+    ]
+    return _in_order(_with_gateways(found))
+
+
+def with_foreign(request: Any, held: list[Holding], own_ports: list[Holding]) -> list[Holding]:
+    """The path, and what the ports use that isn't on it because another project owns it."""
+    used: set[resources.Key] = set()
+    for port in filter(None, (each.resource.fields for each in own_ports)):
+        used.add(("network", port["network_id"]))
+        used.update(("subnet", ip["subnet_id"]) for ip in port["fixed_ips"])
+        used.update(("security_group", group) for group in port.get("security_groups", ()))
+    foreign = of(request, used - {(each.type, each.id) for each in held})
+    return _in_order([*held, *(dataclasses.replace(each, foreign=True) for each in foreign)])
+
+
+def tagged(request: Any, project_id: str) -> list[Holding]:
+    """All of a project's resources that have the tag."""
+    found = sdk.tagged_resources(clients.network(request), project_id=project_id)
+    return _in_order(of(request, ((kind, each.id) for kind in found for each in found[kind])))

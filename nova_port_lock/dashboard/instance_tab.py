@@ -2,126 +2,175 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
+from collections.abc import Iterator
 from typing import Any
 
-from django import urls
 from django.utils.translation import gettext_lazy as _
 from horizon import tables, tabs
-from openstack_dashboard.api import neutron
 
-from nova_port_lock import sdk
-from nova_port_lock.dashboard import holdings, locks
+from nova_port_lock import api, sdk
+from nova_port_lock.dashboard import clients, holdings, locks, pages, waivers
 from nova_port_lock.dashboard.holdings import Holding
+from nova_port_lock.dashboard.standing import Standing
 from nova_port_lock.text import printable
 
 LOG = logging.getLogger(__name__)
 
-_PAGES = {
-    "network": "networks:detail",
-    "subnet": "networks:subnets:detail",
-    "router": "routers:detail",
-    "port": "networks:ports:detail",
-    # Only the project dashboard has the first, and only the admin's has the second.
-    "security_group": "security_groups:detail",
-    "floatingip": "floating_ips:detail",
-}
 
+class _NameColumn(tables.Column):
+    def __init__(self) -> None:
+        wraps = {"style": "overflow-wrap: anywhere"}
+        super().__init__("name", link=True, verbose_name=_("Name"), attrs=wraps)
 
-class _NameColumn(tables.WrappingColumn):
     def get_link_url(self, datum: Holding) -> str | None:
-        if datum.resource is None or datum.type not in _PAGES:
-            return None
-        page = f"horizon:{locks.dashboard_of(self.table.request)}:{_PAGES[datum.type]}"
-        try:
-            return str(urls.reverse(page, args=[datum.id]))
-        except urls.NoReverseMatch:
-            return None
+        return pages.of(self.table.request, datum.shown_with or datum.resource)
+
+
+class _StateColumn(tables.Column):
+    def get_raw_data(self, datum: Holding) -> Any:
+        return self.table.kwargs["standing"].state_of(datum)
+
+
+class Waive(tables.LinkAction):
+    name = "port_lock_waive"
+    verbose_name = _("Create Waiver")
+    classes = ("ajax-modal",)
+
+    def allowed(self, request: Any, datum: Holding) -> bool:
+        standing = self.table.kwargs["standing"]
+        return bool(
+            standing.may_waive and not (datum.follows_parent or datum.foreign or datum.exempt)
+        )
+
+    def get_link_url(self, datum: Holding) -> str:
+        request = self.table.request
+        back = pages.tab(request, self.table.kwargs["server_id"])
+        return pages.url(request, pages.WAIVE, datum.type, id=datum.id, next=back)
 
 
 class Exempt(tables.LinkAction):
     name = "port_lock_exempt"
     verbose_name = _("Exempt")
     classes = ("ajax-modal",)
+    page = pages.EXEMPT
     for_exempt_rows = False
 
     def allowed(self, request: Any, datum: Holding) -> bool:
-        return datum.exempt == self.for_exempt_rows and datum.may_toggle(request)
+        helps = self.for_exempt_rows or self.table.kwargs["standing"].tag_passes
+        return bool(helps) and datum.tagged == self.for_exempt_rows and datum.may_toggle(request)
 
     def get_link_url(self, datum: Holding) -> str:
-        view = f"horizon:{locks.dashboard_of(self.table.request)}:instances:{self.name}"
-        return str(urls.reverse(view, args=[self.table.kwargs["server_id"], datum.id]))
+        request, server_id = self.table.request, self.table.kwargs["server_id"]
+        back = pages.tab(request, server_id)
+        return pages.url(request, self.page, server_id, datum.type, datum.id, next=back)
 
 
 class Hold(Exempt):
     name = "port_lock_hold"
     verbose_name = _("Clear Exemption")
+    page = pages.HOLD
     for_exempt_rows = True
 
 
 class LockedPortsTable(tables.DataTable):
-    name = _NameColumn(
-        lambda port: port.resource and port.resource.name or port.id,
-        link=True,
-        verbose_name=_("Name"),
-    )
+    name = _NameColumn()
+    state = _StateColumn("state", verbose_name=_("State"))
 
     class Meta:
         name = "locked_ports"
         verbose_name = _("Locked Ports")
         hidden_title = False
-
-
-class _StateColumn(tables.Column):
-    def get_raw_data(self, datum: Holding) -> Any:
-        if datum.exempt:
-            return _("Exempt through its parent") if datum.follows_parent else _("Exempt")
-        return _("Held") if self.table.kwargs["enforced"] else _("Not enforced")
+        row_actions = (Waive,)
 
 
 class PathTable(tables.DataTable):
     kind = tables.Column("kind", verbose_name=_("Type"))
-    name = _NameColumn("name", link=True, verbose_name=_("Name"))
+    name = _NameColumn()
     state = _StateColumn("state", verbose_name=_("State"))
 
     class Meta:
         name = "lock_path"
         verbose_name = _("Path")
         hidden_title = False
-        row_actions = (Exempt, Hold)
+        row_actions = (Waive, Exempt, Hold)
+
+
+class TaggedTable(tables.DataTable):
+    kind = tables.Column("kind", verbose_name=_("Type"))
+    name = _NameColumn()
+
+    class Meta:
+        name = "tagged"
+        verbose_name = _("Exemptions in This Project")
+        hidden_title = False
+        row_actions = (Hold,)
+
+
+@contextlib.contextmanager
+def _part(context: dict[str, Any], name: str) -> Iterator[None]:
+    """A part of the tab that can't be read says so, and leaves the others standing."""
+    try:
+        yield
+    except clients.ERRORS as error:
+        LOG.warning("Unable to read the %s of %s: %s", name, context["instance"].id, error)
+        context["unknown"].append(name)
 
 
 class PortLockTab(tabs.Tab):
     name = _("Port Lock")
-    slug = "port_lock"
+    slug = pages.TAB
     template_name = "port_lock/_instance_tab.html"
     preload = False
 
     def allowed(self, request: Any) -> bool:
-        try:
-            return locks.has_extension(request)
-        except locks.SERVICE_ERRORS as error:
-            LOG.warning("Unable to list Neutron's extensions: %s", error)
-            return False
+        return locks.may_have_extension(request)
 
     def get_context_data(self, request: Any) -> dict[str, Any]:
         instance = self.tab_group.kwargs["instance"]
-        try:
-            found = locks.of_servers(request, [instance.id])
-            return self._describe(request, found[0]) if found else {"instance": instance}
-        except locks.SERVICE_ERRORS as error:
-            LOG.warning("Unable to read the port lock of %s: %s", instance.id, error)
-            return {"failed": True}
-
-    def _describe(self, request: Any, lock: sdk.PortLock) -> dict[str, Any]:
-        context = {
-            "lock": lock,
-            "reason": printable(lock.reason or ""),
-            "ports": LockedPortsTable(request, holdings.ports(request, lock)),
-        }
-        if path := holdings.path(request, lock.id):
-            settings = sdk.PortLockSettings.read(neutron.networkclient(request))
-            enforced = settings.path_protection == "enforce"
-            table = PathTable(request, path, server_id=lock.id, enforced=enforced)
-            context.update(path=table, enforced=enforced)
+        context: dict[str, Any] = {"instance": instance, "unknown": []}
+        lock, live = None, []
+        with _part(context, "lock"):
+            lock = next(iter(locks.of_servers(request, [instance.id])), None)
+            context.update(self._describe(request, instance, lock))
+        with _part(context, "waivers"):
+            live = waivers.live(request, instance.tenant_id)
+            context["waivers"] = waivers.table(request, live, instance.id)
+        if lock:
+            with _part(context, "path"):
+                context.update(self._held(request, lock, live))
+        with _part(context, "tags"):
+            shown = {each.id for each in context["path"].data} if "path" in context else set()
+            rest = [
+                each
+                for each in holdings.tagged(request, instance.tenant_id)
+                if each.id not in shown
+            ]
+            context["tagged"] = rest and TaggedTable(request, rest, server_id=instance.id)
         return context
+
+    def _describe(self, request: Any, instance: Any, lock: sdk.PortLock | None) -> dict[str, Any]:
+        found = {"lock": lock, "reason": lock and printable(lock.reason or "")}
+        # Once Nova has unlocked it, the owner may repeat that even after an admin's lock.
+        set_by = lock.locked_by if lock and instance.locked else None
+        if locks.may_lift(request, instance.tenant_id, set_by):
+            back = pages.tab(request, instance.id)
+            page = pages.UNLOCK if lock else pages.LOCK
+            found["toggle_url"] = pages.url(request, page, instance.id, next=back)
+        return found
+
+    def _held(
+        self, request: Any, lock: sdk.PortLock, live: list[sdk.PortLockWaiver]
+    ) -> dict[str, Any]:
+        ports = holdings.ports(request, lock)
+        standing = Standing(request, lock, {port.id for port in ports}, live)
+        shared = {"server_id": lock.id, "standing": standing}
+        found = {"standing": standing, "ports": LockedPortsTable(request, ports, **shared)}
+        if standing.may_waive:
+            back = pages.tab(request, lock.id)
+            found["waive_url"] = pages.url(request, pages.WAIVE, "server", id=lock.id, next=back)
+        if locks.may_have_extension(request, api.PATH_ALIAS):
+            path = holdings.with_foreign(request, holdings.path(request, lock.id), ports)
+            found["path"] = PathTable(request, path, **shared)
+        return found

@@ -8,26 +8,19 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from django import urls
-from keystoneauth1 import exceptions as keystoneauth_errors
-from novaclient import exceptions as nova_errors
+from django.utils.translation import gettext as _
+from horizon.utils.memoized import memoized
 from openstack import exceptions as sdk_errors
-from openstack_dashboard.api import _nova, neutron
-from requests import exceptions as requests_errors
+from openstack_dashboard import policy
 
 from nova_port_lock import api, sdk
+from nova_port_lock.dashboard import clients, servers
 from nova_port_lock.text import printable
 
 LOG = logging.getLogger(__name__)
 
-# We report these ourselves: Horizon's handler takes any HTTP error of the SDK for "unauthorized".
-SERVICE_ERRORS = (
-    sdk_errors.SDKException,
-    keystoneauth_errors.ClientException,
-    nova_errors.ClientException,
-    requests_errors.RequestException,
-)
-# The first microversion that filters servers by `locked`.
-_NOVA_VERSION = "2.73"
+# Stays because it was released.
+SERVICE_ERRORS = clients.ERRORS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,13 +28,39 @@ class Holder:
     """A locked server, as a page shows it."""
 
     name: str
-    # None if Nova no longer lists it as locked.
-    url: str | None
+    url: str
     reason: str
+    # False while port_protection is off or only audits the server's project.
+    enforced: bool = True
+
+
+@memoized
+def _extensions(request: Any) -> set[str] | None:
+    try:
+        listed = clients.answer(clients.network(request).get("/extensions"))
+    except clients.ERRORS as error:
+        LOG.warning("Unable to list Neutron's extensions: %s", error)
+        return None
+    return {each["alias"] for each in listed["extensions"]}
 
 
 def has_extension(request: Any, alias: str = api.ALIAS) -> bool:
-    return bool(neutron.is_extension_supported(request, alias))
+    return alias in (_extensions(request) or ())
+
+
+def may_have_extension(request: Any, alias: str = api.ALIAS) -> bool:
+    """Also true if Neutron didn't say, so that a page never takes silence for "not locked"."""
+    found = _extensions(request)
+    return found is None or alias in found
+
+
+@memoized
+def settings(request: Any) -> sdk.PortLockSettings:
+    try:
+        return sdk.PortLockSettings.read(clients.network(request))
+    except sdk_errors.NotFoundException:
+        # Release 1.0 of the Neutron half, which always protects ports and knows no path.
+        return sdk.PortLockSettings(path_protection="off")
 
 
 def dashboard_of(request: Any) -> str:
@@ -50,57 +69,59 @@ def dashboard_of(request: Any) -> str:
     return "admin" if current and current.slug == "admin" else "project"
 
 
+def may_lift(request: Any, project_id: str | None, set_by: str | None) -> bool:
+    """Whether to offer to unlock or waive a lock, or to end a waiver. The service decides."""
+    rule = ("compute", "os_compute_api:os-lock-server:unlock")
+    return bool(
+        policy.check([rule], request, {"project_id": project_id})
+        and (set_by != "admin" or request.user.is_superuser)
+    )
+
+
 def of_servers(request: Any, server_ids: Iterable[str]) -> list[sdk.PortLock]:
-    network = neutron.networkclient(request)
+    network = clients.network(request)
     return [
         lock for ids in sdk.in_batches(server_ids) for lock in sdk.PortLock.list(network, id=ids)
     ]
 
 
 def _server_names(request: Any, locks: Collection[sdk.PortLock]) -> dict[str, str]:
-    projects = {lock.project_id for lock in locks}
-    search: dict[str, object] = {"locked": True}
-    if projects != {request.user.project_id}:
-        search["all_tenants"] = True
-        if len(projects) == 1:
-            search["tenant_id"] = projects.pop()
     try:
-        nova = _nova.novaclient(request, _NOVA_VERSION)
-        servers = nova.servers.list(detailed=False, search_opts=search, limit=-1)
-    except SERVICE_ERRORS as error:
+        return servers.names_of_locked(request, {lock.project_id for lock in locks})
+    except clients.ERRORS as error:
         LOG.warning("Showing locked servers by id, as Nova didn't list them: %s", error)
         return {}
-    return {server.id: server.name for server in servers}
 
 
 def _servers_of_ports(request: Any, ports: Collection[Any]) -> dict[str, str]:
-    network = neutron.networkclient(request)
+    network = clients.network(request)
     locked = [
         port
         for ids in sdk.in_batches(port.id for port in ports)
         for port in sdk.LockedPort.matching(network, id=ids)
     ]
-    servers = {p.id: p.device_id for p in locked if p.device_owner.startswith("compute:")}
-    subports = {port.id: port.project_id for port in locked if port.id not in servers}
+    owners = {p.id: p.device_id for p in locked if p.device_owner.startswith("compute:")}
+    subports = {port.id: port.project_id for port in locked if port.id not in owners}
     # Only its trunk's parent tells whose a subport is, and that may be on any network.
     for projects in sdk.in_batches(subports.values()):
         for parent in sdk.LockedPort.matching(network, project_id=projects):
-            servers.update(dict.fromkeys(subports.keys() & parent.subport_ids, parent.device_id))
-    return {port.id: servers.get(port.id, "") for port in locked}
+            owners.update(dict.fromkeys(subports.keys() & parent.subport_ids, parent.device_id))
+    return {port.id: owners.get(port.id, "") for port in locked}
 
 
 def of_ports(request: Any, ports: Collection[Any]) -> dict[str, Holder | None]:
     """The holder of each locked port, by the port's id. None if the user may not read the lock."""
-    servers = _servers_of_ports(request, ports)
-    locks = of_servers(request, filter(None, servers.values()))
+    owners = _servers_of_ports(request, ports)
+    locks = of_servers(request, filter(None, owners.values()))
     names = _server_names(request, locks) if locks else {}
     page = f"horizon:{dashboard_of(request)}:instances:detail"
     holders = {
         lock.id: Holder(
-            name=printable(names.get(lock.id) or lock.id),
-            url=urls.reverse(page, args=[lock.id]) if lock.id in names else None,
+            name=names.get(lock.id) or _("%s (name unknown)") % lock.id,
+            url=urls.reverse(page, args=[lock.id]),
             reason=printable(lock.reason or ""),
+            enforced=settings(request).modes_for(lock.project_id)["port_protection"] == "enforce",
         )
         for lock in locks
     }
-    return {port: holders.get(server) for port, server in servers.items()}
+    return {port: holders.get(server) for port, server in owners.items()}

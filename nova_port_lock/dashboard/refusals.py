@@ -1,7 +1,7 @@
 """Show each refusal, on whichever page it happens.
 
 Horizon's forms and actions variously drop a 409's text, replace it with a guess, or take it for
-"unauthorized". So we catch it below all of them, on the HTTP session of Horizon's Neutron client.
+"unauthorized". So we catch it below all of them, in Horizon's clients of Neutron.
 """
 
 from __future__ import annotations
@@ -9,55 +9,59 @@ from __future__ import annotations
 import functools
 import logging
 import weakref
-from typing import Any
+from typing import Any, NoReturn
 
+import requests
+from django.utils.safestring import SafeData
 from horizon import exceptions, messages
-from openstack_dashboard.api import neutron, nova
 
-from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import locks, wording
+from nova_port_lock import sdk
+from nova_port_lock.dashboard import advice, dependents
 from nova_port_lock.patching import Call
 
 LOG = logging.getLogger(__name__)
 
+# In request.horizon, while a table's action runs: the refusals that it has met.
+_BATCH = "port_lock_refusals"
+
 
 class Refused(exceptions.HandledException, exceptions.Conflict):
-    """A refusal that the user was told of. Horizon takes its usual way back, and adds no guess."""
+    """A refusal that the user is told of. Horizon takes its usual way back, and adds no guess."""
 
     def __init__(self, text: str) -> None:
         super().__init__([exceptions.Conflict, exceptions.Conflict(text), None])
         self.args = (text,)
 
 
-def _message_of_ours(response: Any) -> str | None:
-    if response.status_code != 409:
-        return None
-    try:
-        error = response.json()["NeutronError"]
-        return str(error["message"]) if error["type"] in api.REFUSALS else None
-    except (ValueError, KeyError, TypeError):
-        return None
+def _show(request: Any, refusals: list[sdk.Refusal]) -> None:
+    messages.error(request, advice.message(request, refusals), extra_tags="port-lock")
 
 
-def _names(request: Any, message: str) -> dict[str, str]:
-    names = {}
+def refuse(request: Any, refusal: sdk.Refusal) -> NoReturn:
+    if _BATCH in request.horizon:
+        request.horizon[_BATCH].append(refusal)
+    else:
+        _show(request, [refusal])
+    raise Refused(refusal.message)
+
+
+def show_together(call: Call) -> Any:
+    """One message for a table's action, however many of its rows are refused."""
+    request = call["self"].request
+    request.horizon[_BATCH] = []
     try:
-        entries = [sdk.PathEntry(type=kind, id=id_) for kind, id_ in wording.resources_in(message)]
-        for found in sdk.resources_of(neutron.networkclient(request), entries).values():
-            names[found.id] = found.name or found.floating_ip_address
-        if server := wording.server_in(message):
-            names[server] = nova.server_get(request, server).name
-    except locks.SERVICE_ERRORS as error:
-        LOG.warning("Showing a refusal with ids, as a name can't be read: %s", error)
-    return names
+        return call.proceed()
+    finally:
+        if refusals := request.horizon.pop(_BATCH):
+            _show(request, refusals)
 
 
 def _on_response(request_ref: weakref.ref[Any], response: Any, **kwargs: Any) -> None:
-    message, request = _message_of_ours(response), request_ref()
-    if message is not None and request is not None:
-        text = wording.for_horizon(message, _names(request, message))
-        messages.error(request, text, extra_tags="port-lock")
-        raise Refused(text)
+    request = request_ref()
+    if response.status_code == 409 and request is not None:
+        ours = sdk.refusal_of(requests.HTTPError(response=response))
+        if refusal := ours or dependents.refusal_of(request, response):
+            refuse(request, refusal)
 
 
 def watch_client(call: Call) -> Any:
@@ -69,6 +73,33 @@ def watch_client(call: Call) -> Any:
     return client
 
 
+def watch_old_client(call: Call) -> Any:
+    """For neutronclient, which has no session to hook, and drops a refusal's data."""
+    client = call.proceed()
+    http, request_ref = client.httpclient, weakref.ref(call["request"])
+
+    def do_request(*args: Any, **kwargs: Any) -> Any:
+        response, body = type(http).do_request(http, *args, **kwargs)
+        _on_response(request_ref, response)
+        return response, body
+
+    http.do_request = do_request
+    return client
+
+
+def keep_links(call: Call) -> Any:
+    """Horizon's pages split an error at "Details", which would turn our HTML into text."""
+    text = call["value"]
+    ours = isinstance(text, SafeData) and text.startswith(advice.OPENING)
+    return [text] if ours else call.proceed()
+
+
 def show_on_angular_pages(call: Call) -> Any:
     """Panels such as Trunks call Horizon's REST API, and ignore the messages in its answers."""
     return ["port_lock/angular.html" if name == "angular.html" else name for name in call.proceed()]
+
+
+def show_on_topology_page(call: Call) -> Any:
+    """It acts through a frame, and shows the HTML of that frame's messages as text."""
+    stock = "project/network_topology/index.html"
+    return ["port_lock/topology.html" if name == stock else name for name in call.proceed()]

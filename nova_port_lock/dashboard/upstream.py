@@ -2,37 +2,96 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.metadata
 import pkgutil
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 
-from nova_port_lock.patching import Target, UnsupportedUpstream
+from nova_port_lock.patching import Target, UnsupportedUpstream, Wrapper
 
-# Older Horizons send some requests through neutronclient, where we wouldn't see a refusal.
-OLDEST = 27
+# The Horizon of OpenStack 2024.1.
+OLDEST = 24
 
+_API = "openstack_dashboard.api"
 _PANELS = "openstack_dashboard.dashboards"
-NETWORK_CLIENT = Target("openstack_dashboard.api.neutron", "networkclient", "request")
-NOVA_CLIENT = Target("openstack_dashboard.api._nova", "novaclient", "request, version")
-# The admin's port table and an instance's Interfaces inherit from this one.
-PORTS_TABLE = Target(
-    f"{_PANELS}.project.networks.ports.tables.PortsTable",
-    "__init__",
-    "self, request, data, needs_form_wrapper, kwargs",
+_PORTS = f"{_PANELS}.project.networks.ports"
+_TABLE_INIT = "self, request, data, needs_form_wrapper, kwargs"
+
+# Horizon 24 has only the old client, 27 only the new one, and those between use both.
+NETWORK_CLIENT = Target(f"{_API}.neutron", "networkclient", "request")
+OLD_NETWORK_CLIENT = Target(f"{_API}.neutron", "neutronclient", "request")
+# Stays because it was released.
+NOVA_CLIENT = Target(f"{_API}._nova", "novaclient", "request, version")
+
+TAKE_ACTION = Target(
+    "horizon.tables.base.DataTable", "take_action", "self, action_name, obj_id, obj_ids"
 )
-PORT_OVERVIEW = Target(f"{_PANELS}.project.networks.ports.tabs.OverviewTab", "render", "self")
+SPLIT_MESSAGE = Target("horizon.templatetags.splitfilter", "split_message", "value")
 ANGULAR_PAGES = [
     Target(f"horizon.browsers.views.{view}", "get_template_names", "self")
     for view in ("AngularIndexView", "AngularDetailsView")
 ]
-# For each dashboard: the tabs of an instance's page, and the URLs of its panel.
+TOPOLOGY_PAGE = Target(
+    f"{_PANELS}.project.network_topology.views.NetworkTopologyView", "get_template_names", "self"
+)
+
+# The admin's tables inherit from these, and so does an instance's Interfaces.
+_TABLES = {
+    "port": f"{_PORTS}.tables.PortsTable",
+    "floatingip": f"{_PANELS}.project.floating_ips.tables.FloatingIPsTable",
+    "router": f"{_PANELS}.project.routers.tables.RoutersTable",
+}
+PORTS_TABLE, FLOATING_IPS_TABLE, ROUTERS_TABLE = (
+    Target(table, "__init__", _TABLE_INIT) for table in _TABLES.values()
+)
+ADDRESS_ACTIONS = {
+    kind: Target(table, "get_row_actions", "self, datum") for kind, table in _TABLES.items()
+}
+INSTANCE_ACTIONS, ADMIN_INSTANCE_ACTIONS = (
+    Target(f"{_PANELS}.{table}", "get_row_actions", "self, datum")
+    for table in (
+        "project.instances.tables.InstancesTable",
+        "admin.instances.tables.AdminInstancesTable",
+    )
+)
+
+PORT_OVERVIEW = Target(f"{_PORTS}.tabs.OverviewTab", "render", "self")
+ADMIN_PORT_BY_ID = Target(
+    f"{_PANELS}.admin.networks.ports.tables.PortsTable", "get_object_by_id", "self, lookup"
+)
+PORT_FORM = Target(f"{_PORTS}.views.UpdateView", "get_initial", "self")
+GROUPS_FORM = Target(
+    f"{_PORTS}.sg_base.BaseSecurityGroupsAction", "__init__", "self, request, args, kwargs"
+)
+
+DELETE_ROUTER = Target(
+    f"{_PANELS}.project.routers.tables.DeleteRouter", "delete", "self, request, obj_id"
+)
+EDIT_INSTANCE = Target(
+    f"{_PANELS}.project.instances.workflows.update_instance.UpdateInstance", "finalize", "self"
+)
+EDIT_TRUNK = Target(f"{_API}.neutron", "trunk_update", "request, trunk_id, old_trunk, new_trunk")
+
+# For each dashboard: the tabs of an instance's page, and the URLs of the panels that get dialogs.
 INSTANCE_TABS = {
     "project": f"{_PANELS}.project.instances.tabs.InstanceDetailTabs",
     "admin": f"{_PANELS}.admin.instances.tabs.AdminInstanceDetailTabs",
 }
 INSTANCE_URLS = {name: f"{_PANELS}.{name}.instances.urls.urlpatterns" for name in INSTANCE_TABS}
+NETWORK_URLS = {name: f"{_PANELS}.{name}.networks.urls.urlpatterns" for name in INSTANCE_TABS}
+
+# What the plugin's classes inherit from, and what its code reads.
+_USED = (
+    f"{_PANELS}.project.instances.tables.DetachInterface",
+    f"{_PANELS}.project.instances.tables.ACTIVE_STATES",
+    f"{_PANELS}.project.instances.tables.STATUS_DISPLAY_CHOICES",
+    f"{_PANELS}.project.instances.views.DetachInterfaceView",
+    f"{_PORTS}.views.UpdateView._get_object",
+    "horizon.tables.base.DataTable._filter_action",
+    "horizon.tables.base.DataTable._populate_data_cache",
+)
 
 
 def _misfit(difference: str) -> ImproperlyConfigured:
@@ -50,14 +109,34 @@ def find(name: str) -> Any:
         raise _misfit(f"{name} is missing") from error
 
 
+@functools.cache
+def _major_version() -> int:
+    return int(importlib.metadata.version("horizon").partition(".")[0])
+
+
+def tag_rule(verb: str, resource_type: str) -> str:
+    """The rule for setting or clearing a tag, in Horizon's copy of Neutron's policy."""
+    if _major_version() < 27:
+        return f"{verb}_{resource_type}s_tags"
+    return f"{verb}_{resource_type}:tags"
+
+
+def has(target: Target) -> bool:
+    return hasattr(find(target.owner), target.name)
+
+
+def wrap(target: Target, wrapper: Wrapper) -> None:
+    try:
+        target.wrap(find(target.owner), wrapper)
+    except UnsupportedUpstream:
+        raise _misfit(f"it has no {target.owner}.{target.name}({target.parameters})") from None
+
+
 def check() -> None:
-    version = importlib.metadata.version("horizon")
-    if int(version.partition(".")[0]) < OLDEST:
-        raise _misfit(f"it is release {version}, and the plugin needs {OLDEST} or newer")
-    for target in (NETWORK_CLIENT, NOVA_CLIENT, PORTS_TABLE, PORT_OVERVIEW, *ANGULAR_PAGES):
-        try:
-            target.check(find(target.owner))
-        except UnsupportedUpstream:
-            raise _misfit(f"it has no {target.owner}.{target.name}({target.parameters})") from None
-    for name in (*INSTANCE_TABS.values(), *INSTANCE_URLS.values()):
+    """All but the wrapped functions, which `wrap` checks."""
+    if _major_version() < OLDEST:
+        raise _misfit(f"it is release {_major_version()}, and the plugin needs {OLDEST} or newer")
+    if not has(NETWORK_CLIENT) and not has(OLD_NETWORK_CLIENT):
+        raise _misfit(f"it has no {NETWORK_CLIENT.owner}.{NETWORK_CLIENT.name}")
+    for name in (*INSTANCE_TABS.values(), *INSTANCE_URLS.values(), *NETWORK_URLS.values(), *_USED):
         find(name)

@@ -1,7 +1,7 @@
-"""A refusal in Horizon's terms: instances for servers, names for ids, and pages for commands.
+"""Reword the sentence of a Neutron half up to 1.1, whose refusals carry no data.
 
-Neutron's error has no fields but its type and its message. A sentence that isn't known
-here is shown as it came, so a newer Neutron's way out still reaches the user.
+It gets instances for servers, names for ids, and pages for commands. A sentence that isn't known
+here is shown as it came.
 """
 
 from __future__ import annotations

@@ -4,14 +4,21 @@ import sys
 
 import pytest
 
+from nova_port_lock import api
 from sandbox import cloud as sandbox
 from sandbox import horizon as sandbox_horizon
 from tests.dashboard.estate import REASON, Estate
 from tests.dashboard.visitor import Visitor
 from tests.functional.support.neutron import NeutronControl
-from tests.functional.support.user import User
+from tests.functional.support.user import User, ok
 
 ENFORCING = {"port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"}}
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "each_release: with `brief`, uses each wrapped thing and each way out once"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -61,6 +68,11 @@ def admin(cloud):
 
 
 @pytest.fixture(scope="session")
+def bob(cloud):
+    return User(cloud, "bob")
+
+
+@pytest.fixture(scope="session")
 def neutron(cloud):
     return NeutronControl(cloud)
 
@@ -76,6 +88,31 @@ def payroll(_estate, alice, admin):
     alice.lock(_estate.server, REASON)
     yield _estate
     admin.unlock(_estate.server)
+
+
+@pytest.fixture
+def spare(alice, admin):
+    """Like `payroll`, for one test to take apart."""
+    estate = Estate(alice)
+    alice.lock(estate.server, REASON)
+    yield estate
+    admin.unlock(estate.server)
+
+
+@pytest.fixture
+def options(neutron):
+    """options(tag_passes="none") reloads Neutron with that for the rest of the test."""
+    yield lambda **more: neutron.reload(**{**ENFORCING["port_lock"], **more})
+    neutron.reload(**ENFORCING["port_lock"])
+
+
+@pytest.fixture(autouse=True)
+def _no_waivers_or_address_locks_stay(configured, admin):
+    yield
+    for path, key in ((api.WAIVER_PATH, api.WAIVERS), (api.ADDRESS_LOCK_PATH, api.ADDRESS_LOCKS)):
+        # Some tests run against a Neutron that has neither.
+        for each in admin.neutron.get(path).json().get(key, ()):
+            ok(admin.neutron.delete(f"{path}/{each['id']}"))
 
 
 @pytest.fixture(scope="session")

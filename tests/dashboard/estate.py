@@ -5,6 +5,18 @@ from tests.functional.support.user import ok
 REASON = "month-end run"
 
 
+def plug(user, router, network):
+    """The id of the router's new interface."""
+    path, subnet = f"/routers/{router}/add_router_interface", user.subnet_of(network)
+    return ok(user.neutron.put(path, json={"subnet_id": subnet}))["port_id"]
+
+
+def ssh_rule(user, group, port=22, **fields):
+    ports = {"protocol": "tcp", "port_range_min": port, "port_range_max": port}
+    rule = {"security_group_id": group, "direction": "ingress", **ports, **fields}
+    return user.create("security_group_rule", **rule)["id"]
+
+
 class Estate:
     def __init__(self, user):
         self.network = user.network(name="backoffice")
@@ -12,24 +24,17 @@ class Estate:
         ok(user.neutron.put(f"/subnets/{self.subnet}", json={"subnet": {"name": "ledger"}}))
         gateway = {"network_id": user.public}
         self.router = user.create("router", name="edge", external_gateway_info=gateway)["id"]
-        path = f"/routers/{self.router}/add_router_interface"
-        self.interface = ok(user.neutron.put(path, json={"subnet_id": self.subnet}))["port_id"]
+        self.interface = plug(user, self.router, self.network)
 
         self.group = user.create("security_group", name="ssh")["id"]
         self.bastions = user.create("security_group", name="bastions")["id"]
-        self.rule = user.create(
-            "security_group_rule",
-            security_group_id=self.group,
-            remote_group_id=self.bastions,
-            direction="ingress",
-            protocol="tcp",
-            port_range_min=22,
-            port_range_max=22,
-        )["id"]
+        self.rule = ssh_rule(user, self.group, remote_group_id=self.bastions)
 
         self.port = user.new_port(
             name="payroll-eth0", network_id=self.network, security_groups=[self.group]
         )
+        self.fixed_ip = user.port(self.port)["fixed_ips"][0]["ip_address"]
+        self.port_name = f"payroll-eth0 ({self.fixed_ip} on backoffice)"
         self.server = user.boot([{"port": self.port}], name="payroll")
         address = user.create("floatingip", floating_network_id=user.public, port_id=self.port)
         self.floating_ip, self.address = address["id"], address["floating_ip_address"]

@@ -1,10 +1,13 @@
-"""A cloud without the extension, and a Horizon that the plugin doesn't fit."""
+"""A cloud without the extension or with an older one, and a Horizon that the plugin doesn't fit."""
 
 import pytest
 
 from sandbox import SandboxError, config
 from sandbox import horizon as sandbox_horizon
-from tests.dashboard.test_ports import ports_tab
+from tests.dashboard import pages
+from tests.dashboard.estate import REASON
+from tests.dashboard.pages import ports_tab
+from tests.upgrade.conftest import release, released_python  # noqa: F401
 
 # Appended to local_settings.py: changes Horizon just before the plugin checks it.
 CHANGE = """
@@ -28,8 +31,34 @@ def test_without_the_extension_the_plugin_shows_nothing_and_asks_nothing(as_, al
         assert "Lock" not in visitor.open(ports_tab(alice.private)).text("#ports")
         assert "Lock" not in visitor.open(f"/project/networks/ports/{server.port}/detail").text()
         assert "Port Lock" not in visitor.open(f"/project/instances/{server.id}/").text()
+        assert "Lock" not in visitor.open("/project/routers/").text()
 
     assert journal and not [each for each in journal if "lock" in each["path"]]
+
+
+@pytest.fixture
+def neutron_half_1_1(cloud, released_python):  # noqa: F811
+    current = cloud.pythons["neutron"]
+    cloud.install("neutron", released_python("1.1"))
+    cloud.restart("neutron")
+    yield
+    cloud.install("neutron", current)
+    cloud.restart("neutron")
+
+
+def test_an_older_neutron_half_has_its_sentences_reworded(as_, payroll, neutron_half_1_1):
+    alice = as_("alice").open("/project/routers/")
+    assert "Address" not in alice.text("#routers")
+    alice.choose(payroll.router, "Delete Router")
+
+    text = alice.refusal()
+
+    assert text.startswith(
+        f"Router edge is on the path of locked instance payroll (reason: {REASON})"
+    )
+    assert text.endswith("Or exempt router edge on the instance's Port Lock tab.")
+    assert alice.open(pages.lock_tab(payroll.server)).actions(payroll.router) == ["Exempt"]
+    assert "Unable" not in alice.text("#port_lock")
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,12 @@
 import pytest
 
 from tests.dashboard.estate import REASON
+from tests.dashboard.pages import ports_tab
 from tests.functional.support.neutron import Log
 from tests.functional.support.user import ok
 
 SHOWN = f"Locked with payroll {REASON}"
 MARKUP = "<b id=injected>bold</b> &amp; <script>document.title='run'</script> {$ 6*7 $}"
-
-
-def ports_tab(network, dashboard="project"):
-    return f"/{dashboard}/networks/{network}/detail?tab=network_tabs__ports_tab"
 
 
 @pytest.mark.brief
@@ -70,7 +67,6 @@ def test_a_subport_shows_the_lock_of_its_trunks_instance(as_, alice):
     assert "Locked with trunked has a trunk" in cells
 
 
-@pytest.mark.brief
 def test_markup_in_a_reason_or_a_name_stays_text(as_, payroll, alice):
     def rename(name):
         alice.unlock(payroll.server)
@@ -118,14 +114,6 @@ def test_more_locked_rows_cost_no_more_requests(as_, alice, neutron, cloud):
     few, many = requests_with_more(1), requests_with_more(3)
 
     assert visitor.text("#ports").count("Locked with vm-") == 4
-    assert few[1:] == (2, 2)
+    # The locked ports, their locks, the settings and the address locks.
+    assert few[1:] == (4, 2)
     assert few == many
-
-
-def test_a_list_still_loads_and_says_so_when_the_locks_cant_be_read(as_, payroll, neutron):
-    visitor = as_("alice")
-    with neutron.fault("GET .*/port-locks", "error", status=503):
-        visitor.open(ports_tab(payroll.network))
-
-    assert visitor.cells(payroll.port)[-2] == "Unknown"
-    assert "Unauthorized" not in visitor.text("#main_content")

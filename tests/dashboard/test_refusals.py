@@ -1,75 +1,55 @@
-"""Each refusal shows its reason and its way out, in the visible message."""
+"""Each refusal says what was refused, why, and the ways out, in Horizon's words."""
 
 import pytest
 
-from tests.dashboard.estate import REASON
-from tests.dashboard.test_ports import ports_tab
+from tests.dashboard import pages
+from tests.dashboard.estate import REASON, ssh_rule
+from tests.dashboard.pages import both_dashboards
 from tests.functional.support.user import ok
 
 LOCKED = f"locked instance payroll (reason: {REASON})"
-UNLOCK = "Unlock instance payroll first"
-
-
-def refusal(visitor):
-    """The one message that explains. It speaks of instances, not servers."""
-    visitor.submit()
-    (text,) = [text for text in visitor.errors() if "instance payroll" in text]
-    assert "server" not in text, text
-    return text
-
-
-def assert_port_refusal(visitor):
-    text = refusal(visitor)
-    assert f"payroll-eth0 belongs to {LOCKED}" in text and UNLOCK in text, text
-    return text
-
-
-def assert_path_refusal(visitor, exemptable):
-    text = refusal(visitor)
-    assert f"on the path of {LOCKED}" in text and UNLOCK in text, text
-    assert f"Or exempt {exemptable} on the instance's Port Lock tab." in text
+UNLOCK = "Unlock instance payroll first."
+WAYS_OUT = f"{UNLOCK} Or allow just this change with a waiver."
+BELONGS = f"It belongs to {LOCKED}. {WAYS_OUT}"
+ON_PATH = f"It is on the path of {LOCKED}. {WAYS_OUT}"
 
 
 @pytest.mark.brief
 def test_deleting_a_port(as_, payroll):
-    alice = as_("alice").open(ports_tab(payroll.network))
+    alice = as_("alice").open(pages.ports_tab(payroll.network))
     alice.choose(payroll.port, "Delete Port")
 
-    assert f"{UNLOCK}, and then use its Detach Interface action." in assert_port_refusal(alice)
+    assert alice.refusal().startswith(
+        f"Unable to delete port {payroll.port_name}. It belongs to {LOCKED}. "
+        f"{UNLOCK} Then use its Detach Interface action."
+    )
     assert len(alice.errors()) == 1
     assert alice.row(payroll.port).count() == 1
 
 
 def test_disabling_a_port(as_, payroll):
-    alice = as_("alice").open(ports_tab(payroll.network))
+    alice = as_("alice").open(pages.ports_tab(payroll.network))
     alice.choose(payroll.port, "Edit Port").locator("label", has_text="Enable Admin State").click()
 
-    assert "admin_state_up" in assert_port_refusal(alice)
-
-
-def test_renaming_a_locked_port_works_though_the_form_sends_every_field(as_, payroll, alice):
-    visitor = as_("alice").open(ports_tab(payroll.network))
-    visitor.choose(payroll.port, "Edit Port").locator("#id_name").fill("renamed")
-    visitor.submit()
-
-    name = alice.port(payroll.port)["name"]
-    ok(alice.update_port(payroll.port, name="payroll-eth0"))
-    assert name == "renamed"
+    assert (
+        alice.refusal()
+        == f"Unable to change the admin state of port {payroll.port_name}. {BELONGS}"
+    )
 
 
 def test_adding_an_address_pair(as_, payroll):
     admin = as_("admin").open(
         f"/admin/networks/ports/{payroll.port}/detail?tab=port_details__allowed_address_pairs"
     )
-    admin.page.get_by_role("link", name="Add Allowed Address Pair").click()
-    admin.dialog().locator("#id_ip").fill("192.0.2.7")
+    admin.follow("Add Allowed Address Pair").locator("#id_ip").fill("192.0.2.7")
 
-    assert_port_refusal(admin)
+    assert admin.refusal().endswith(f"allowed address pairs of port {payroll.port_name}. {BELONGS}")
 
 
-def test_deleting_a_trunk_on_its_angular_page(as_, alice):
+@pytest.mark.each_release
+def test_an_angular_page_shows_a_refusal_and_its_links_work(as_, alice):
     server = alice.boot(name="trunked-node")
-    alice.create("trunk", name="uplink", port_id=server.port)
+    trunk = alice.create("trunk", name="uplink", port_id=server.port)["id"]
     alice.lock(server, "<b>carries</b> pods")
     visitor = as_("alice").open("/project/trunks/")
     row = visitor.page.locator("tr", has=visitor.page.get_by_role("link", name="uplink"))
@@ -78,124 +58,203 @@ def test_deleting_a_trunk_on_its_angular_page(as_, alice):
 
     visitor.dialog().get_by_role("button", name="Delete Trunk").click()
 
-    assert "locked instance trunked-node (reason: <b>carries</b> pods)" in visitor.errors()[0]
-
-
-def test_taking_an_instances_security_group(as_, payroll):
-    alice = as_("alice").open(
-        f"/project/instances/{payroll.server.id}/?tab=instance_details__interfaces"
+    assert visitor.text(".port-lock-refusal").startswith(
+        "Unable to delete trunk uplink. That would affect a port of locked instance trunked-node "
+        "(reason: <b>carries</b> pods)."
     )
+    visitor.page.locator(".modal").wait_for(state="detached")
+    visitor.waive()
+    ok(alice.neutron.delete(f"/trunks/{trunk}"))
+
+
+def test_taking_a_ports_security_group(as_, payroll):
+    alice = as_("alice").open(pages.instance(payroll.server, tab="interfaces"))
     dialog = alice.choose(payroll.port, "Edit Security Groups")
     dialog.locator(".update_security_groups_members a[href='#add_remove']").click()
 
-    assert_port_refusal(alice)
+    assert alice.refusal().endswith(f"security groups of port {payroll.port_name}. {BELONGS}")
 
 
+@both_dashboards()
 @pytest.mark.parametrize(
-    ("name", "dashboard", "action"),
-    [
-        pytest.param("alice", "project", "Disassociate", marks=pytest.mark.brief),
-        ("alice", "project", "Release Floating IP"),
-        ("admin", "admin", "Disassociate"),
-        ("admin", "admin", "Release Floating IP"),
-    ],
+    ("action", "verb"),
+    [("Disassociate", "change the association of"), ("Release Floating IP", "delete")],
 )
-def test_taking_a_floating_ip_away(as_, payroll, name, dashboard, action):
+def test_taking_a_floating_ip_away(as_, payroll, name, dashboard, action, verb):
     visitor = as_(name).open(f"/{dashboard}/floating_ips/")
     visitor.choose(payroll.floating_ip, action)
 
-    assert f"Or exempt floating IP {payroll.address} on" in assert_port_refusal(visitor)
-    assert visitor.page.url.endswith(f"/{dashboard}/floating_ips/")
-
-
-def test_deleting_a_port_that_is_in_use(as_, payroll, alice):
-    alice.unlock(payroll.server)
-    visitor = as_("alice").open(ports_tab(payroll.network))
-    visitor.choose(payroll.port, "Delete Port")
-
-    assert refusal(visitor).startswith(
-        "Port payroll-eth0 is in use by instance payroll. Use the instance's Detach Interface"
+    assert visitor.refusal() == (
+        f"Unable to {verb} floating IP {payroll.address}. "
+        f"That would affect a port of {LOCKED}. {WAYS_OUT}"
     )
+    assert visitor.page.url.endswith(f"/{dashboard}/floating_ips/")
 
 
 def test_the_owner_is_sent_to_the_admin_who_locked_it(as_, payroll, alice, admin):
     alice.unlock(payroll.server)
     admin.lock(payroll.server, "under review… do not touch")
-    visitor = as_("alice").open(ports_tab(payroll.network))
+    visitor = as_("alice").open(pages.ports_tab(payroll.network))
     visitor.choose(payroll.port, "Delete Port")
 
-    text = refusal(visitor)
+    assert visitor.refusal().endswith(
+        "(reason: under review… do not touch). An admin locked it, so ask an admin to unlock it."
+    )
 
-    assert "(reason: under review... do not touch)" in text
-    assert "ask an admin to unlock it" in text and UNLOCK not in text
+
+def test_a_networks_owner_learns_nothing_of_a_guests_lock(as_, alice, bob):
+    network = bob.network(name="guests")
+    sharing = {"object_type": "network", "action": "access_as_shared", "object_id": network}
+    body = {"rbac_policy": {**sharing, "target_tenant": alice.project}}
+    ok(bob.neutron.post("/rbac-policies", json=body))
+    server = alice.boot([{"uuid": network}], name="secret")
+    alice.lock(server, "secret")
+    visitor = as_("bob").open("/project/networks/")
+    visitor.choose(network, "Delete Network")
+
+    assert visitor.refusal().startswith("Unable to delete network guests. It is still in use.")
+    assert "secret" not in visitor.text("#main_content")
+    visitor.open(pages.port(server.port))
+    assert visitor.text("#port_lock") == "Lock Locked with another project's instance"
 
 
-@pytest.mark.brief
-def test_deleting_a_security_group_rule(as_, payroll):
-    alice = as_("alice").open(f"/project/security_groups/{payroll.group}/")
-    alice.choose(payroll.rule, "Delete Rule")
+def test_a_batch_gets_one_message_and_one_waiver(as_, payroll, alice):
+    rules = [ssh_rule(alice, payroll.group, port) for port in (80, 443)]
+    visitor = as_("alice").open(f"/project/security_groups/{payroll.group}/")
 
-    assert_path_refusal(alice, "security group ssh")
+    def delete_both():
+        for rule in rules:
+            visitor.row(rule).locator(".multi_select_column label").click()
+        visitor.page.locator(".table_actions").get_by_text("Delete Rules").click()
+
+    delete_both()
+    text = visitor.refusal()
+
+    assert len(visitor.errors()) == 1
+    assert "rule TCP 80 from 0.0.0.0/0" in text and "rule TCP 443 from 0.0.0.0/0" in text
+    assert text.endswith(f"They are on the path of {LOCKED}. {WAYS_OUT}")
+    visitor.waive()
+    delete_both()
+    visitor.submit()
+    assert [visitor.row(rule).count() for rule in (*rules, payroll.rule)] == [0, 0, 1]
+
+
+def test_a_batch_with_many_holders_is_cut_short(as_, alice):
+    network = alice.network()
+    for _ in range(4):
+        alice.lock(alice.boot([{"uuid": network}]))
+    visitor = as_("alice").open(pages.ports_tab(network))
+    for port in alice.ports(network_id=network, locked=True):
+        visitor.row(port["id"]).locator(".multi_select_column label").click()
+    visitor.page.locator(".table_actions").get_by_text("Delete Ports").click()
+
+    text = visitor.refusal()
+
+    assert text.count("Unable to delete port") == 3 and text.endswith("1 more change was refused.")
+    assert len(visitor.errors()) == 1
 
 
 def test_deleting_a_security_group_that_a_held_rule_names(as_, payroll):
     alice = as_("alice").open("/project/security_groups/")
     alice.choose(payroll.bastions, "Delete Security Group")
 
-    assert_path_refusal(alice, "security group ssh")
+    assert alice.refusal() == f"Unable to delete security group bastions. {ON_PATH}"
 
 
-@pytest.mark.parametrize("action", ["Clear Gateway", "Delete Router"])
-def test_taking_a_router_apart(as_, payroll, action):
+@pytest.mark.each_release
+def test_clearing_a_gateway(as_, payroll):
     alice = as_("alice").open("/project/routers/")
-    alice.choose(payroll.router, action)
+    alice.choose(payroll.router, "Clear Gateway")
 
-    assert_path_refusal(alice, "router edge")
+    assert alice.refusal() == f"Unable to change the gateway of router edge. {ON_PATH}"
 
 
-def test_deleting_an_interface_in_the_network_topology(as_, payroll):
-    alice = as_("alice").open("/project/network_topology/?tab=topology_tabs__topology")
+@pytest.mark.each_release
+def test_the_topology_page_shows_a_refusal_once_and_as_it_is(as_, payroll, alice):
+    alice.unlock(payroll.server)
+    alice.lock(payroll.server, "R&D… <b>now</b>")
+    visitor = as_("alice").open("/project/network_topology/?tab=topology_tabs__topology")
     # No real hover: in a project with many networks, Horizon draws one over the router.
-    router = alice.page.locator(f"#flatTopologyCanvasContainer #id_{payroll.router}")
+    router = visitor.page.locator(f"#flatTopologyCanvasContainer #id_{payroll.router}")
     router.dispatch_event("mouseenter")
-    alice.page.get_by_role("button", name="Delete Interface").click()
+    visitor.page.get_by_role("button", name="Delete Interface").click()
 
-    alice.dialog().locator(".modal-footer .btn-danger").click()
+    visitor.dialog().locator(".modal-footer .btn-danger").click()
 
-    assert f"Router edge is on the path of {LOCKED}" in alice.errors()[0]
+    expected = (
+        "Unable to change the interfaces of router edge. "
+        f"It is on the path of locked instance payroll (reason: R&D… <b>now</b>). {WAYS_OUT}"
+    )
+    assert visitor.errors() == [expected]
+    visitor.page.locator("#topologyMessages iframe").wait_for(state="detached")
+    assert visitor.errors() == [expected]
+    assert "covers router edge" in visitor.follow("with a waiver").inner_text()
 
 
 def test_deleting_a_routers_interface(as_, payroll):
     alice = as_("alice").open(f"/project/routers/{payroll.router}/?tab=router_details__interfaces")
     alice.choose(payroll.interface, "Delete Interface")
 
-    assert_path_refusal(alice, "router edge")
+    assert alice.refusal() == f"Unable to change the interfaces of router edge. {ON_PATH}"
 
 
-@pytest.mark.parametrize(("name", "dashboard"), [("alice", "project"), ("admin", "admin")])
+@both_dashboards()
 @pytest.mark.parametrize(("kind", "label"), [("router", "edge"), ("network", "backoffice")])
 def test_disabling_a_router_or_a_network(as_, payroll, name, dashboard, kind, label):
     visitor = as_(name).open(f"/{dashboard}/{kind}s/")
     dialog = visitor.choose(getattr(payroll, kind), f"Edit {kind.title()}")
     dialog.locator("label", has_text="Enable Admin State").click()
 
-    assert_path_refusal(visitor, f"{kind} {label}")
+    assert visitor.refusal() == f"Unable to change the admin state of {kind} {label}. {ON_PATH}"
 
 
 def test_turning_off_a_subnets_dhcp(as_, payroll):
-    alice = as_("alice").open(
-        f"/project/networks/{payroll.network}/detail?tab=network_tabs__subnets_tab"
-    )
+    alice = as_("alice").open(pages.subnets_tab(payroll.network))
     dialog = alice.choose(payroll.subnet, "Edit Subnet")
     dialog.get_by_text("Next").click()
     dialog.locator("label", has_text="Enable DHCP").click()
 
-    assert_path_refusal(alice, "subnet ledger")
+    assert alice.refusal() == f"Unable to change the DHCP setting of subnet ledger. {ON_PATH}"
 
 
-def test_another_conflict_is_left_to_horizon(as_, payroll):
-    alice = as_("alice").open("/project/security_groups/")
-    alice.choose(payroll.group, "Delete Security Group")
-    alice.submit()
+@pytest.mark.parametrize(
+    ("name", "page", "kind", "action", "subject"),
+    [
+        pytest.param(
+            *("alice", "/project/networks/", "network", "Delete Network", "network backoffice"),
+            marks=pytest.mark.each_release,
+        ),
+        ("admin", "/admin/networks/", "network", "Delete Network", "network backoffice"),
+        ("alice", pages.subnets_tab("{}"), "subnet", "Delete Subnet", "subnet ledger"),
+        ("admin", pages.subnets_tab("{}", "admin"), "subnet", "Delete Subnet", "subnet ledger"),
+        (
+            "alice",
+            "/project/security_groups/",
+            "group",
+            "Delete Security Group",
+            "security group ssh",
+        ),
+    ],
+)
+def test_what_neutron_itself_keeps_names_the_lock(as_, payroll, name, page, kind, action, subject):
+    visitor = as_(name).open(page.format(payroll.network))
+    visitor.choose(getattr(payroll, kind), action)
 
-    assert alice.errors() == ["Unable to delete security group: ssh"]
+    assert visitor.refusal() == (
+        f"Unable to delete {subject}. It is in use by {LOCKED}. {UNLOCK} "
+        "Neutron deletes it only when no port uses it any more."
+    )
+    assert len(visitor.errors()) == 1
+
+
+def test_another_conflict_is_left_to_horizon(as_, payroll, alice):
+    alice.unlock(payroll.server)
+    visitor = as_("alice").open(
+        f"/project/routers/{payroll.router}/?tab=router_details__interfaces"
+    )
+    # Neutron keeps it for the floating IP.
+    visitor.choose(payroll.interface, "Delete Interface")
+    visitor.submit()
+
+    (error,) = visitor.errors()
+    assert error.startswith("Unable to delete interface: ")

@@ -1,0 +1,241 @@
+"""Word refusals from their data: what was refused, why, and a link for each way out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from django.utils import html
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from nova_port_lock import sdk
+from nova_port_lock.dashboard import detaching, pages, terms, wording
+from nova_port_lock.dashboard.mentions import Mentions
+from nova_port_lock.text import printable
+
+# The holder of a refusal that is Neutron's own: other resources still use what is to be deleted.
+DEPENDENTS = "dependents"
+# Marks our messages, which are the only errors that Horizon is to show as HTML.
+OPENING = '<span class="port-lock-refusal" ng-non-bindable>'
+_MAX_PARAGRAPHS = 3
+_MAX_NAMES = 5
+# Neutron stops counting locks here.
+MANY = 101
+
+
+def _fill(text: str, **parts: object) -> Any:
+    """HTML from a translated text. A part is escaped unless it is HTML already."""
+    escaped = {name: html.conditional_escape(part) for name, part in parts.items()}
+    return mark_safe(html.escape(text) % escaped)
+
+
+def _join(joint: str, parts: Iterable[str]) -> Any:
+    return mark_safe(joint.join(html.conditional_escape(part) for part in parts))
+
+
+def _dialog(url: str, text: str) -> Any:
+    return html.format_html('<a class="alert-link ajax-modal" href="{}"><u>{}</u></a>', url, text)
+
+
+class _Paragraph:
+    """For refusals that differ only in the resource."""
+
+    def __init__(self, request: Any, alike: Sequence[sdk.Refusal], mentions: Mentions) -> None:
+        self._request, self._alike, self._mentions = request, alike, mentions
+        self._first = alike[0]
+        self._ids = list(dict.fromkeys(each.resource for each in alike))
+
+    def render(self) -> Any:
+        if self._first.holder is None:
+            return wording.for_horizon(self._first.message, self._mentions.names)
+        opening = _join(" ", [self._refused(), self._cause()])
+        return _join("<br>", [opening, *self._ways_out()])
+
+    def _thing(self, resource_type: str | None, resource_id: str | None) -> Any:
+        noun = terms.noun(resource_type or "")
+        if resource_id is None:
+            return noun
+        return html.format_html("{} <b>{}</b>", noun, self._mentions.name_of(resource_id))
+
+    def _refused(self) -> Any:
+        first, hidden = self._first, len(self._ids) - _MAX_NAMES
+        things = _join(", ", (self._thing(first.resource_type, i) for i in self._ids[:_MAX_NAMES]))
+        if hidden > 0:
+            things = _fill(_("%(some)s and %(count)s more"), some=things, count=hidden)
+        if first.resource is None:
+            return _fill(_("Unable to create the %(things)s."), things=things)
+        if not first.attributes:
+            return _fill(_("Unable to delete %(things)s."), things=things)
+        text = _("Unable to change the %(attributes)s of %(things)s.")
+        return _fill(text, attributes=terms.attributes(first.attributes), things=things)
+
+    def _reason(self, subject: str) -> Any:
+        if not self._first.reason:
+            return subject
+        reason = printable(self._first.reason)
+        return _fill(_("%(subject)s (reason: %(reason)s)"), subject=subject, reason=reason)
+
+    def _instance(self) -> Any:
+        server = self._first.server or ""
+        name = self._mentions.name_of(server)
+        if server in self._mentions.gone:
+            return name
+        url = pages.tab(self._request, server)
+        return html.format_html('<a class="alert-link" href="{}">{}</a>', url, name)
+
+    def _locked_instances(self) -> Any:
+        if self._first.server is None:
+            return _("a locked instance of another project")
+        one = self._reason(_fill(_("locked instance %(name)s"), name=self._instance()))
+        others = (self._first.locks or 1) - 1
+        if others >= MANY - 1:
+            return _fill(_("%(some)s and at least %(count)s more"), some=one, count=others)
+        return _fill(_("%(some)s and %(count)s more"), some=one, count=others) if others else one
+
+    def _cause(self) -> Any:
+        first, count = self._first, len(self._ids)
+        if first.holder == "address_lock":
+            return self._address_cause()
+        if first.holder == DEPENDENTS and first.server is None:
+            return ngettext("It is still in use.", "They are still in use.", count)
+        holder = self._locked_instances()
+        if first.holder == "in_use":
+            named = first.server and _fill(_("instance %(name)s"), name=self._instance())
+            holder = named or _("an instance of another project")
+        if first.holder in ("in_use", DEPENDENTS):
+            text = ngettext("It is in use by %(holder)s.", "They are in use by %(holder)s.", count)
+        elif first.type == "PathLocked":
+            text = ngettext(
+                "It is on the path of %(holder)s.", "They are on the path of %(holder)s.", count
+            )
+        elif first.port is None:
+            text = _("It would belong to %(holder)s.")
+        else:
+            text = ngettext("It belongs to %(holder)s.", "They belong to %(holder)s.", count)
+            if first.resource_type != "port":
+                text = _("That would affect a port of %(holder)s.")
+        return _fill(text, holder=holder)
+
+    def _address_cause(self) -> Any:
+        lock = self._mentions.address_locks.get(self._first.address_lock or "")
+        subject = self._reason(_("an address lock"))
+        if lock is None:
+            return _fill(_("That would release an address that has %(lock)s."), lock=subject)
+        if lock.resource_id == self._first.resource:
+            return _fill(_("It has %(lock)s."), lock=subject)
+        text = _("That would release the address of %(thing)s, which has %(lock)s.")
+        return _fill(text, thing=self._thing(lock.resource_type, lock.resource_id), lock=subject)
+
+    def _ways_out(self) -> Iterator[str]:
+        known = {
+            "unlock": self._unlock,
+            "waiver": self._waiver,
+            "detach": self._detach,
+            "tag": self._tag,
+            "delete_address_lock": self._unlock_address,
+            "ask_admin": self._ask_admin,
+            "ask_project": self._ask_project,
+        }
+        ways = self._first.ways_out
+        if any(way["type"] not in known for way in ways):
+            # A later Neutron half's way out still reaches the user.
+            yield printable(self._first.message)
+        yield from filter(None, (known[way["type"]](way) for way in ways if way["type"] in known))
+        if self._first.holder == DEPENDENTS:
+            yield _("Neutron deletes it only when no port uses it any more.")
+
+    def _undetachable(self, server_id: str) -> str | None:
+        server = self._mentions.servers.get(server_id)
+        if server is None or server.status in detaching.STATES:
+            return None
+        text = _("Its ports can be detached only while it is active or shut off, and it is %s.")
+        return str(text % terms.status(server.status))
+
+    def _unlock(self, way: Mapping[str, Any]) -> Any:
+        server_id = way["server"]
+        if server_id in self._mentions.gone:
+            return _("That instance no longer exists. Ask an admin to run nova-port-lock-sync.")
+        server, name = self._mentions.servers.get(server_id), self._mentions.name_of(server_id)
+        text = _("Unlock instance %s first.")
+        if server and not server.locked:
+            text = _("Its last unlock didn't reach its ports, so unlock instance %s again.")
+        link = _dialog(pages.url(self._request, pages.UNLOCK, server_id), text % name)
+        if not way["detach"]:
+            return link
+        then = self._undetachable(server_id) or _("Then use its Detach Interface action.")
+        return _join(" ", [link, then])
+
+    def _waiver(self, way: Mapping[str, Any]) -> Any:
+        offered = (w for each in self._alike for w in each.ways_out if w["type"] == "waiver")
+        ids = list(dict.fromkeys(each["resource_id"] for each in offered))
+        url = pages.url(
+            self._request, pages.WAIVE, way["resource_type"], id=ids, allow=way["allow"]
+        )
+        if len(self._first.ways_out) > 1:
+            return _dialog(url, _("Or allow just this change with a waiver."))
+        return _dialog(url, _("Allow just this change with a waiver."))
+
+    def _detach(self, way: Mapping[str, Any]) -> Any:
+        if way["server"] is None:
+            return _("Ask that project to detach it.")
+        instead = _("Use the instance's Detach Interface action instead.")
+        return self._undetachable(way["server"]) or instead
+
+    def _tag(self, way: Mapping[str, Any]) -> Any:
+        """The last resort. From Neutron 29, policy denies the delete to a member even with it."""
+        server_id = self._first.server
+        if server_id is None or not self._undetachable(server_id):
+            return None
+        if not self._request.user.is_superuser:
+            return _("Or ask an admin to free the port.")
+        url = pages.url(self._request, pages.EXEMPT, server_id, "port", way["resource_id"])
+        return _dialog(url, _("Or exempt the port from this protection."))
+
+    def _unlock_address(self, way: Mapping[str, Any]) -> Any:
+        lock, text = (
+            self._mentions.address_locks.get(way["address_lock"]),
+            _("Unlock the address first."),
+        )
+        if lock is None:
+            return text
+        url = pages.url(self._request, pages.UNLOCK_ADDRESS, lock.resource_type, lock.resource_id)
+        return _dialog(url, text)
+
+    def _ask_admin(self, way: Mapping[str, Any]) -> Any:
+        if self._first.locked_by == "admin":
+            return _("An admin locked it, so ask an admin to unlock it.")
+        return _("Several locks hold it, so ask an admin for a waiver.")
+
+    def _ask_project(self, way: Mapping[str, Any]) -> Any:
+        if self._first.holder == "address_lock":
+            return _("Ask the address's project to unlock it.")
+        return _("Ask that project to unlock the instance.")
+
+
+def _likeness(refusal: sdk.Refusal) -> object:
+    """Equal for refusals that one paragraph can speak for."""
+    if refusal.holder is None:
+        return refusal.message
+    ways = tuple((way["type"], way.get("resource_type")) for way in refusal.ways_out)
+    holder = (refusal.type, refusal.server, refusal.address_lock, refusal.locks)
+    # The tag is offered for one port at a time.
+    port = refusal.port if refusal.holder == "in_use" else None
+    return holder, refusal.resource_type, tuple(refusal.attributes), ways, port
+
+
+def message(request: Any, refusals: Iterable[sdk.Refusal]) -> Any:
+    """One message, in HTML, for all that one click was refused."""
+    groups: dict[object, list[sdk.Refusal]] = {}
+    for refusal in refusals:
+        groups.setdefault(_likeness(refusal), []).append(refusal)
+    shown, rest = list(groups.values())[:_MAX_PARAGRAPHS], list(groups.values())[_MAX_PARAGRAPHS:]
+    mentions = Mentions(request, [refusal for alike in shown for refusal in alike])
+    paragraphs = [_Paragraph(request, alike, mentions).render() for alike in shown]
+    if count := sum(map(len, rest)):
+        text = ngettext("%d more change was refused.", "%d more changes were refused.", count)
+        paragraphs.append(text % count)
+    # Horizon folds whatever follows an ellipsis away, under "Details".
+    body = _join("<br><br>", paragraphs).replace("\N{HORIZONTAL ELLIPSIS}", "&hellip;")
+    return mark_safe(f"{OPENING}{body}</span>")

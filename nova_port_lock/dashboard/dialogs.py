@@ -1,0 +1,63 @@
+"""What the plugin's dialogs share: they explain, report a failure in place, and lead back."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from django import http
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from horizon import forms
+
+from nova_port_lock.dashboard import clients, pages
+
+LOG = logging.getLogger(__name__)
+
+
+class Dialog(forms.ModalFormView):
+    """Its form's `handle` gets the URL's arguments in `initial`, and lets a service's error out."""
+
+    form_id = "port_lock_dialog"
+    template_name = "port_lock/dialog.html"
+
+    def explain(self) -> Iterable[str]:
+        """The paragraphs above the form. It may ask a service."""
+        raise NotImplementedError
+
+    def failure(self, error: Exception) -> str:
+        return str(_("That didn't work: %s") % clients.cause(error))
+
+    def get_initial(self) -> dict[str, Any]:
+        return {name: str(value) for name, value in self.kwargs.items()}
+
+    def came_from(self) -> str | None:
+        request = self.request
+        url = request.GET.get("next") or request.headers.get("Referer", "")
+        ours = url_has_allowed_host_and_scheme(url, {request.get_host()}, request.is_secure())
+        return url if ours else None
+
+    def get_success_url(self) -> str:
+        return self.came_from() or pages.url(self.request, "instances:index")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context: dict[str, Any] = super().get_context_data(**kwargs)
+        query = self.request.GET.copy()
+        query["next"] = context["cancel_url"] = self.get_success_url()
+        context["submit_url"] = f"{self.request.path}?{query.urlencode()}"
+        try:
+            context["paragraphs"] = list(self.explain())
+        except clients.ERRORS as error:
+            LOG.warning("Unable to prepare %s: %s", type(self).__name__, error)
+            context["problem"] = _("Unable to read what this is about: %s") % clients.cause(error)
+        return context
+
+    def form_valid(self, form: Any) -> Any:
+        try:
+            form.handle(self.request, form.cleaned_data)
+        except clients.ERRORS as error:
+            LOG.warning("%s failed: %s", type(self).__name__, error)
+            form.add_error(None, self.failure(error))
+            return self.form_invalid(form)
+        return http.HttpResponseRedirect(self.get_success_url())

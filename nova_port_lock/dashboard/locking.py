@@ -1,0 +1,101 @@
+"""Lock an instance with a reason, and unlock it, in both dashboards."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+from horizon import forms, messages, tables
+from openstack import exceptions as sdk_errors
+from openstack_dashboard import policy
+
+from nova_port_lock import api
+from nova_port_lock.dashboard import dialogs, locks, pages, servers
+from nova_port_lock.text import printable
+
+
+class LockLink(policy.PolicyTargetMixin, tables.LinkAction):
+    name = "lock"
+    verbose_name = _("Lock Instance")
+    classes = ("ajax-modal",)
+    policy_rules = (("compute", "os_compute_api:os-lock-server:lock"),)
+    page = pages.LOCK
+    for_locked = False
+
+    def allowed(self, request: Any, instance: Any) -> bool:
+        return getattr(instance, "locked", None) is self.for_locked and locks.has_extension(request)
+
+    def get_link_url(self, instance: Any) -> str:
+        return pages.url(self.table.request, self.page, instance.id)
+
+
+class UnlockLink(LockLink):
+    name = "unlock"
+    verbose_name = _("Unlock Instance")
+    policy_rules = (("compute", "os_compute_api:os-lock-server:unlock"),)
+    page = pages.UNLOCK
+    for_locked = True
+
+
+class LockForm(forms.SelfHandlingForm):
+    reason = forms.CharField(
+        label=_("Reason"),
+        max_length=api.MAX_REASON,
+        required=False,
+        help_text=_("Whoever is refused a change will read it."),
+    )
+
+    def handle(self, request: Any, data: Any) -> None:
+        servers.lock(request, self.initial["instance_id"], data["reason"])
+        messages.success(request, _("Locked the instance."))
+
+
+class UnlockForm(forms.SelfHandlingForm):
+    def handle(self, request: Any, data: Any) -> None:
+        servers.unlock(request, self.initial["instance_id"])
+        messages.success(request, _("Unlocked the instance."))
+
+
+class _InstanceDialog(dialogs.Dialog):
+    @functools.cached_property
+    def server(self) -> servers.Server:
+        found = servers.get(self.request, str(self.kwargs["instance_id"]))
+        if found is None:
+            raise sdk_errors.NotFoundException(details=str(_("There is no such instance.")))
+        return found
+
+    def failure(self, error: Exception) -> str:
+        if getattr(error, "status_code", None) == 503:
+            return str(
+                _("Neutron didn't confirm it, so the ports may not have followed. Try again.")
+            )
+        return super().failure(error)
+
+
+class LockView(_InstanceDialog):
+    form_class = LockForm
+    page_title = submit_label = LockLink.verbose_name
+
+    def explain(self) -> Iterator[str]:
+        yield _("This locks instance %s and its ports.") % self.server.name
+        if self.server.project_id != self.request.user.project_id:
+            yield _("It belongs to another project, so only an admin will be able to unlock it.")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        if "problem" not in context:
+            # Locking it again shouldn't lose the reason.
+            context["form"].initial["reason"] = self.server.reason
+        return context
+
+
+class UnlockView(_InstanceDialog):
+    form_class = UnlockForm
+    page_title = submit_label = UnlockLink.verbose_name
+
+    def explain(self) -> Iterator[str]:
+        yield _("This unlocks instance %s, and frees its ports and its path.") % self.server.name
+        if self.server.reason:
+            yield _("It was locked for this reason: %s") % printable(self.server.reason)

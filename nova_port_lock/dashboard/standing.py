@@ -1,0 +1,51 @@
+"""How far one lock really protects each thing, given the modes, the tag and waivers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from nova_port_lock import api, sdk
+from nova_port_lock.dashboard import locks, waivers
+from nova_port_lock.dashboard.holdings import Holding
+
+
+class Standing:
+    def __init__(
+        self, request: Any, lock: sdk.PortLock, ports: set[str], live: list[sdk.PortLockWaiver]
+    ) -> None:
+        settings = locks.settings(request)
+        # As they apply to the server's project.
+        self.modes = settings.modes_for(lock.project_id)
+        self.tag_passes = settings.tag_passes == "all" or (
+            settings.tag_passes == "owner" and lock.locked_by != "admin"
+        )
+        self.may_waive = locks.has_extension(request, api.WAIVER_ALIAS) and locks.may_lift(
+            request, lock.project_id, lock.locked_by
+        )
+        self._ports = ports
+        self._waived = {each.resource_id for each in live if waivers.can_pass(each, lock)}
+        # A waiver of the cloud names no resource.
+        self._all_waived = not self._waived.isdisjoint({lock.id, lock.project_id, None})
+
+    def _modes_of(self, holding: Holding) -> set[str]:
+        port_mode, path_mode = self.modes["port_protection"], self.modes["path_protection"]
+        if holding.id in self._ports:
+            return {port_mode}
+        # A locked port keeps its floating IP even where its path is not held.
+        if holding.type == "floatingip" and holding.resource.fields.get("port_id") in self._ports:
+            return {port_mode, path_mode}
+        return {path_mode}
+
+    def state_of(self, holding: Holding) -> Any:
+        if holding.foreign:
+            return _("Not held: another project owns it")
+        if holding.exempt:
+            return _("Exempt through its parent") if holding.follows_parent else _("Exempt")
+        modes = self._modes_of(holding)
+        if "enforce" not in modes:
+            return _("Audited only") if "audit" in modes else _("Not enforced")
+        if self._all_waived or holding.id in self._waived:
+            return _("Held, with a waiver")
+        return _("Held, in spite of its tag") if holding.tagged else _("Held")

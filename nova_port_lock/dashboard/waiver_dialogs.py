@@ -1,0 +1,112 @@
+"""Create a waiver, from a refusal or from the Port Lock tab, and end one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import http
+from django.utils.translation import gettext_lazy as _
+from horizon import forms, messages
+from oslo_utils import uuidutils
+
+from nova_port_lock import api, sdk
+from nova_port_lock.dashboard import clients, dialogs, resources, servers, terms
+from nova_port_lock.text import printable
+
+_ANYTHING = "*"
+# What the form offers where no refusal has said what is needed.
+_USUAL_CHANGES = {
+    "port": ("security_groups", "allowed_address_pairs", "admin_state_up", "fixed_ips", "delete"),
+    "network": ("admin_state_up", "mtu"),
+    "subnet": ("dns_nameservers", "host_routes", "enable_dhcp", "gateway_ip"),
+    "router": ("routes", "interfaces", "external_gateway_info", "admin_state_up"),
+    "security_group": ("delete",),
+    "floatingip": ("port_id", "delete"),
+    "server": ("security_groups", "allowed_address_pairs", "admin_state_up"),
+    "project": (),
+}
+
+
+def _names(request: Any, resource_type: str, ids: list[str]) -> str:
+    if resource_type == "server":
+        found = {id_: servers.get(request, id_) for id_ in ids}
+        return ", ".join(server.name if server else id_ for id_, server in found.items())
+    loaded = resources.load(request, ((resource_type, id_) for id_ in ids))
+    return ", ".join(each.name for each in loaded.values())
+
+
+class WaiveForm(forms.SelfHandlingForm):
+    allow = forms.ChoiceField(label=_("Allow"))
+    expires_in = forms.TypedChoiceField(
+        label=_("For"),
+        coerce=int,
+        choices=(
+            (api.DEFAULT_WAIVER_SECONDS, _("15 minutes")),
+            (3600, _("1 hour")),
+            (4 * 3600, _("4 hours")),
+            (24 * 3600, _("1 day")),
+        ),
+    )
+    reason = forms.CharField(label=_("Reason"), max_length=api.MAX_REASON)
+
+    def __init__(self, request: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(request, *args, **kwargs)
+        resource_type, needed = self.initial["resource_type"], self.initial["needed"]
+        offered = [needed] if needed else [[name] for name in _USUAL_CHANGES[resource_type]]
+        self.fields["allow"].choices = [
+            *((" ".join(names), terms.allowed(resource_type, names)) for names in offered),
+            (_ANYTHING, terms.allowed(resource_type, None)),
+        ]
+
+    def handle(self, request: Any, data: Any) -> None:
+        fields = {**data, "allow": None if data["allow"] == _ANYTHING else data["allow"].split()}
+        for resource_id in self.initial["ids"]:
+            subject = {"resource_type": self.initial["resource_type"], "resource_id": resource_id}
+            sdk.PortLockWaiver(**subject, **fields).create(clients.network(request))
+        messages.success(request, _("Created the waiver. You can make your change now."))
+
+
+class WaiveView(dialogs.Dialog):
+    """The query has an `id` for each resource, and from a refusal the names to `allow`."""
+
+    form_class = WaiveForm
+    page_title = submit_label = _("Create Waiver")
+
+    def get_initial(self) -> dict[str, Any]:
+        resource_type, ids = self.kwargs["resource_type"], self.request.GET.getlist("id")
+        # A project's id is whatever Keystone made it, and goes into no URL.
+        valid = resource_type == "project" or all(map(uuidutils.is_uuid_like, ids))
+        if resource_type not in _USUAL_CHANGES or not ids or not valid:
+            raise http.Http404
+        needed = self.request.GET.getlist("allow")
+        return {"resource_type": resource_type, "ids": ids, "needed": needed}
+
+    def explain(self) -> Iterator[str]:
+        resource_type, ids = self.kwargs["resource_type"], self.get_initial()["ids"]
+        words = {
+            "kind": terms.noun(resource_type),
+            "name": _names(self.request, resource_type, ids),
+        }
+        yield _("This waiver covers %(kind)s %(name)s.") % words
+        yield _(
+            "It lets you, and no one else, make a change that a lock would refuse. The change may "
+            "cut a locked instance off. The waiver ends by itself, and stays on record."
+        )
+
+
+class EndForm(forms.SelfHandlingForm):
+    def handle(self, request: Any, data: Any) -> None:
+        sdk.PortLockWaiver.existing(id=self.initial["waiver_id"]).delete(clients.network(request))
+        messages.success(request, _("Ended the waiver."))
+
+
+class EndView(dialogs.Dialog):
+    form_class = EndForm
+    page_title = submit_label = _("End Waiver")
+
+    def explain(self) -> Iterator[str]:
+        waiver = sdk.PortLockWaiver.existing(id=str(self.kwargs["waiver_id"]))
+        reason = waiver.fetch(clients.network(self.request)).reason
+        yield _("This ends the waiver that was created for this reason: %s") % printable(reason)
+        yield _("Locks will refuse what it allowed, also to any automation that relies on it.")

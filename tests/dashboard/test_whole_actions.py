@@ -1,0 +1,222 @@
+"""An action of several requests is refused whole, and a form changes only what was edited."""
+
+import pytest
+
+from tests.dashboard import pages
+from tests.dashboard.estate import REASON, plug
+from tests.dashboard.pages import both_dashboards
+from tests.functional.support.user import ok
+from tests.functional.support.waivers import lock_address, waive
+
+EACH_RELEASE = pytest.mark.each_release
+
+
+class Hub:
+    """A router with four subnets."""
+
+    def __init__(self, user):
+        self._user = user
+        gateway = {"network_id": user.public}
+        self.id = user.create("router", name="hub", external_gateway_info=gateway)["id"]
+        networks = {}
+        for _ in range(4):
+            network = user.network()
+            networks[plug(user, self.id, network)] = network
+        # In the order in which Horizon removes them.
+        self.networks = [networks[port] for port in self.interfaces()]
+
+    def interfaces(self):
+        owner = "network:router_interface"
+        return [port["id"] for port in self._user.ports(device_id=self.id, device_owner=owner)]
+
+    def locked_server(self, place, name):
+        server = self._user.boot([{"uuid": self.networks[place]}], name=name)
+        self._user.lock(server)
+        return server
+
+    def try_to_delete(self, visitor, dashboard="project"):
+        visitor.open(f"/{dashboard}/routers/").choose(self.id, "Delete Router")
+
+
+@both_dashboards(project=pytest.mark.brief)
+def test_a_held_router_keeps_all_its_interfaces_until_it_is_waived(as_, alice, name, dashboard):
+    hub, visitor = Hub(alice), as_(name)
+    hub.locked_server(-1, "db")
+    hub.try_to_delete(visitor, dashboard)
+
+    assert visitor.refusal().startswith(
+        "Unable to delete router hub. It is on the path of locked instance db. Unlock instance db"
+    )
+    assert len(hub.interfaces()) == 4
+
+    visitor.waive()
+    visitor.choose(hub.id, "Delete Router")
+    visitor.submit()
+    assert alice.neutron.get(f"/routers/{hub.id}").status_code == 404
+
+
+def test_a_router_with_locks_on_two_subnets_needs_both_passed(as_, alice):
+    hub, visitor = Hub(alice), as_("alice")
+    first, last = hub.locked_server(0, "first"), hub.locked_server(-1, "last")
+
+    hub.try_to_delete(visitor)
+    assert visitor.refusal().endswith("and 1 more. Allow just this change with a waiver.")
+
+    waive(alice, "server", first.id)
+    waive(alice, "server", last.id, allow=["routes"])
+    hub.try_to_delete(visitor)
+    assert "It is on the path of locked instance last." in visitor.refusal()
+    assert len(hub.interfaces()) == 4
+
+
+def test_a_router_with_an_address_lock_keeps_all_its_interfaces(as_, alice):
+    hub, visitor = Hub(alice), as_("alice")
+    lock_address(alice, "router", hub.id, reason="allow-listed")
+    hub.try_to_delete(visitor)
+
+    assert visitor.refusal() == (
+        "Unable to delete router hub. It has an address lock (reason: allow-listed). "
+        "Unlock the address first."
+    )
+    assert len(hub.interfaces()) == 4
+
+    visitor.follow("Unlock the address first")
+    visitor.submit()
+    visitor.choose(hub.id, "Delete Router")
+    visitor.submit()
+    assert alice.neutron.get(f"/routers/{hub.id}").status_code == 404
+
+
+def test_a_router_is_left_alone_when_its_locks_cant_be_read(as_, alice, neutron):
+    hub, visitor = Hub(alice), as_("alice")
+    hub.try_to_delete(visitor)
+
+    with neutron.fault("GET .*/port-locks", "error", status=503):
+        visitor.submit()
+
+    assert visitor.errors()[0].startswith("Unable to delete the router: ")
+    assert len(hub.interfaces()) == 4
+
+
+def test_an_audit_lets_a_held_router_be_deleted(as_, alice, options):
+    hub, visitor = Hub(alice), as_("alice")
+    hub.locked_server(-1, "db")
+    options(path_protection="audit")
+
+    hub.try_to_delete(visitor)
+    visitor.submit()
+
+    assert alice.neutron.get(f"/routers/{hub.id}").status_code == 404
+
+
+@pytest.fixture
+def two_faced(alice):
+    """A locked server whose two ports have a group each, and those groups."""
+    groups = [alice.create("security_group", name=name)["id"] for name in ("front", "back")]
+    ports = [alice.new_port(security_groups=[group]) for group in groups]
+    server = alice.boot([{"port": port} for port in ports], name="proxy")
+    server.ports = ports
+    alice.lock(server, REASON)
+    return server, groups
+
+
+def groups_of(user, server):
+    return [user.port(port)["security_groups"] for port in server.ports]
+
+
+@EACH_RELEASE
+def test_a_refused_edit_of_an_instance_saves_nothing_and_one_waiver_is_enough(
+    as_, alice, two_faced
+):
+    (server, (front, back)), visitor = two_faced, as_("alice")
+    waive(alice, "port", alice.ports(device_id=server.id)[0]["id"])
+
+    def edit():
+        dialog = visitor.open(pages.instance(server)).act("Edit Instance")
+        dialog.locator("#id_name").fill("renamed")
+        dialog.get_by_role("link", name="Security Groups").click()
+        for _ in range(2):
+            dialog.locator(".update_security_groups_members a[href='#add_remove']").first.click()
+
+    edit()
+    assert visitor.refusal().startswith("Unable to change the security groups of port ")
+    assert alice.show(server)["name"] == "proxy"
+    assert groups_of(alice, server) == [[front], [back]]
+
+    assert "covers instance proxy" in visitor.waive()
+    edit()
+    visitor.submit()
+    assert alice.show(server)["name"] == "renamed"
+    assert groups_of(alice, server) == [[], []]
+
+
+def test_renaming_a_locked_instance_leaves_each_port_its_groups(as_, alice, two_faced):
+    (server, (front, back)), visitor = two_faced, as_("alice")
+    visitor.open(pages.instance(server)).act("Edit Instance").locator("#id_name").fill("renamed")
+    visitor.submit()
+
+    assert visitor.page.locator(".messages .alert-danger").count() == 0
+    assert alice.show(server)["name"] == "renamed"
+    assert groups_of(alice, server) == [[front], [back]]
+
+
+@EACH_RELEASE
+def test_a_refused_edit_of_a_trunk_keeps_its_name(as_, alice):
+    server, subport = alice.boot(), alice.new_port(network_id=alice.network())
+    subports = [{"port_id": subport, "segmentation_type": "vlan", "segmentation_id": 9}]
+    trunk = alice.create("trunk", name="vlans", port_id=server.port, sub_ports=subports)["id"]
+    alice.lock(server)
+    visitor = as_("alice").open("/project/trunks/")
+    row = visitor.page.locator("tr", has=visitor.page.get_by_role("link", name="vlans"))
+    row.get_by_text("Edit Trunk").click()
+    dialog = visitor.dialog()
+    dialog.locator("input[name=name]").fill("renamed")
+    dialog.locator(".nav-item", has_text="Subports").click()
+    dialog.locator(".transfer-allocated:visible .fa-arrow-down").click()
+
+    dialog.locator(".modal-footer .finish").click()
+
+    assert "Unable to change the subports of trunk vlans" in visitor.text(".port-lock-refusal")
+    assert ok(alice.neutron.get(f"/trunks/{trunk}"))["trunk"]["name"] == "vlans"
+
+
+@both_dashboards(project=EACH_RELEASE, admin=pytest.mark.brief)
+def test_renaming_a_locked_port_changes_nothing_else(as_, alice, admin, name, dashboard):
+    # An admin's group, which no list of the port's project would show.
+    groups = [user.create("security_group", name="kept")["id"] for user in (alice, admin)]
+    port = alice.new_port()
+    ok(admin.update_port(port, security_groups=groups))
+    alice.lock(alice.boot([{"port": port}]))
+    before, visitor = admin.port(port), as_(name).open(pages.port(port, dashboard))
+
+    visitor.act("Edit Port").locator("#id_name").fill("renamed")
+    visitor.submit()
+
+    after = admin.port(port)
+    assert after["name"] == "renamed"
+    assert after["binding:host_id"] == before["binding:host_id"] != ""
+    assert sorted(after["security_groups"]) == sorted(groups)
+
+
+def test_the_port_form_opens_with_the_real_vnic_type(as_, alice):
+    port = alice.new_port(**{"binding:vnic_type": "direct"})
+
+    dialog = as_("alice").open(pages.port(port)).act("Edit Port")
+
+    assert dialog.locator("#id_binding__vnic_type").input_value() == "direct"
+
+
+def test_an_admin_renames_a_held_network_subnet_and_router(as_, spare, alice):
+    admin = as_("admin")
+    for kind, page, field in (
+        ("network", "/admin/networks/", "#id_name"),
+        ("router", "/admin/routers/", "#id_name"),
+        ("subnet", pages.subnets_tab(spare.network, "admin"), "#id_subnet_name"),
+    ):
+        dialog = admin.open(page).choose(getattr(spare, kind), f"Edit {kind.title()}")
+        dialog.locator(field).fill("renamed")
+        if kind == "subnet":
+            dialog.get_by_text("Next").click()
+        admin.submit()
+
+        assert ok(alice.neutron.get(f"/{kind}s/{getattr(spare, kind)}"))[kind]["name"] == "renamed"

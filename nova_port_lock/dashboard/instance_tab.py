@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from horizon import tables, tabs
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, holdings, locks, pages, waivers
+from nova_port_lock.dashboard import clients, holdings, locks, pages, rows, waivers
 from nova_port_lock.dashboard.holdings import Holding
 from nova_port_lock.dashboard.standing import Standing
 from nova_port_lock.text import printable
@@ -21,8 +21,9 @@ LOG = logging.getLogger(__name__)
 
 class _NameColumn(tables.Column):
     def __init__(self) -> None:
-        wraps = {"style": "overflow-wrap: anywhere"}
-        super().__init__("name", link=True, verbose_name=_("Name"), attrs=wraps)
+        super().__init__(
+            "name", link=True, verbose_name=_("Name"), cell_attributes_getter=rows.wrapping
+        )
 
     def get_link_url(self, datum: Holding) -> str | None:
         return pages.of(self.table.request, datum.shown_with or datum.resource)

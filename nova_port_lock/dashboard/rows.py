@@ -9,7 +9,13 @@ from horizon import tables
 from nova_port_lock.patching import Call, Wrapper
 
 
+def wrapping(data: object) -> dict[str, str]:
+    """For cell_attributes_getter: a long word wraps, and leaves the other columns their room."""
+    return {"style": "overflow-wrap: anywhere; min-width: 5em; max-width: 20em"}
+
+
 def add_column(table: Any, column: Any) -> None:
+    column.cell_attributes_getter = wrapping
     table.columns[column.name] = column
     if "actions" in table.columns:
         table.columns.move_to_end("actions")

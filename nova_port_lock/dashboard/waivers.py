@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from horizon import tables
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, locks, pages, resources, terms
+from nova_port_lock.dashboard import clients, locks, pages, resources, rows, terms
 from nova_port_lock.text import printable
 
 
@@ -77,29 +77,32 @@ class _UserColumn(tables.Column):
 
 def _until(waiver: sdk.PortLockWaiver) -> str:
     if waiver.expires_at is None:
-        return str(_("It is ended"))
+        return str(_("Someone ends it"))
     end = timezone.localtime(dateparse.parse_datetime(waiver.expires_at))
     return str(defaultfilters.date(end, "Y-m-d H:i T"))
 
 
-_WRAPS = {"style": "overflow-wrap: anywhere"}
+_WRAPS = {"cell_attributes_getter": rows.wrapping}
+# Left out on a phone, where they would push the button off the screen.
+_MINOR = ("hidden-xs",)
 
 
 class WaiversTable(tables.DataTable):
-    subject = _SubjectColumn("subject", link=True, verbose_name=_("Covers"), attrs=_WRAPS)
+    subject = _SubjectColumn("subject", link=True, verbose_name=_("Covers"), **_WRAPS)
     allow = tables.Column(
         lambda waiver: terms.allowed(waiver.resource_type, waiver.allow), verbose_name=_("Allows")
     )
-    user = _UserColumn("user", verbose_name=_("For"), attrs=_WRAPS)
+    user = _UserColumn("user", verbose_name=_("For"), classes=_MINOR, **_WRAPS)
     granted_by = tables.Column(
         "granted_by",
         verbose_name=_("Granted By"),
+        classes=_MINOR,
         display_choices=(("owner", _("The project")), ("admin", _("An admin"))),
     )
     reason = tables.Column(
-        lambda waiver: printable(waiver.reason), verbose_name=_("Reason"), attrs=_WRAPS
+        lambda waiver: printable(waiver.reason), verbose_name=_("Reason"), **_WRAPS
     )
-    until = tables.Column(_until, verbose_name=_("Until"))
+    until = tables.Column(_until, verbose_name=_("Until"), classes=_MINOR)
 
     class Meta:
         name = "waivers"

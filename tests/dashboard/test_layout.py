@@ -48,3 +48,13 @@ def test_a_long_reason_wraps_and_can_be_read(as_, payroll, wordy):
         assert box["x"] + box["width"] <= alice.page.viewport_size["width"], page
         reason = alice.page.get_by_text(LONG).locator("visible=true").first
         assert reason.evaluate(CONTRAST) >= 4.5, page
+
+
+def test_the_tab_fits_a_phone(as_, payroll, wordy):
+    alice = as_("alice").open(pages.lock_tab(payroll.server))
+    usual = alice.page.viewport_size
+    alice.page.set_viewport_size({"width": 390, "height": 844})
+    try:
+        assert alice.page.evaluate("document.documentElement.scrollWidth") <= 390
+    finally:
+        alice.page.set_viewport_size(usual)

@@ -9,16 +9,9 @@ from sandbox import cloud as sandbox
 from sandbox import horizon as sandbox_horizon
 from tests.dashboard.estate import REASON, Estate
 from tests.dashboard.visitor import Visitor
-from tests.functional.support.neutron import NeutronControl
-from tests.functional.support.user import User, ok
+from tests.functional.support.user import ok
 
 ENFORCING = {"port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"}}
-
-
-def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "each_release: with `brief`, uses each wrapped thing and each way out once"
-    )
 
 
 @pytest.fixture(scope="session")
@@ -55,26 +48,6 @@ def configured(request, cloud):
 def horizon(cloud):
     with sandbox_horizon.running(cloud.site) as url:
         yield url
-
-
-@pytest.fixture(scope="session")
-def alice(cloud):
-    return User(cloud, "alice")
-
-
-@pytest.fixture(scope="session")
-def admin(cloud):
-    return User(cloud, "admin")
-
-
-@pytest.fixture(scope="session")
-def bob(cloud):
-    return User(cloud, "bob")
-
-
-@pytest.fixture(scope="session")
-def neutron(cloud):
-    return NeutronControl(cloud)
 
 
 @pytest.fixture(scope="session")

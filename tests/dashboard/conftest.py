@@ -16,7 +16,9 @@ ENFORCING = {"port_lock": {"path_protection": "enforce", "in_use_protection": "e
 
 @pytest.fixture(scope="session")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The first is the same engine without a browser's own windows, and takes far less time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.exit("These tests need chromium on PATH. On Debian: apt-get install chromium", 1)
     # Playwright is pinned with Horizon. Last on the path, it hides none of the cloud's packages.

@@ -50,6 +50,8 @@ def test_every_row_has_a_name_and_leads_to_a_page(as_, spare, alice, name, dashb
     alice.unlock(spare.server)
     vip = alice.port(alice.new_port(network_id=spare.network))["fixed_ips"][0]["ip_address"]
     ok(alice.update_port(spare.port, allowed_address_pairs=[{"ip_address": vip}]))
+    # Neutron forwards only to an address that has no floating IP.
+    ok(alice.neutron.delete(f"/floatingips/{spare.floating_ip}"))
     outside = alice.create("floatingip", floating_network_id=alice.public)
     target = {"internal_port_id": spare.port, "internal_ip_address": spare.fixed_ip}
     body = {**target, "protocol": "tcp", "internal_port": 22, "external_port": 2222}

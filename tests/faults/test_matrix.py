@@ -6,6 +6,7 @@ hours, so does every read, and each case is run on both a locked and an unlocked
 
 import dataclasses
 import itertools
+from concurrent import futures
 
 import pytest
 
@@ -53,11 +54,17 @@ def every_fault(request):
 def stock(request, lab, nova_config, every_fault):
     """Runs every selected operation on the stock Nova, and then gives Nova the hooks."""
     choose, found = Cases(every_fault), {}
-    selected = (item for item in request.session.items if "stock" in item.fixturenames)
-    for operation in dict.fromkeys(item.callspec.params["operation"] for item in selected):
+
+    def run(operation):
         requests, usual = lab.record(operation, locked=False)
         cases = list(choose.of(requests))
-        found[operation] = Reference(requests, usual, lab.fail_each(operation, False, cases))
+        return Reference(requests, usual, lab.fail_each(operation, False, cases))
+
+    selected = (item for item in request.session.items if "stock" in item.fixturenames)
+    for operation in dict.fromkeys(item.callspec.params["operation"] for item in selected):
+        # As a future, an error fails only that operation's tests.
+        with futures.ThreadPoolExecutor(1) as pool:
+            found[operation] = pool.submit(run, operation)
     lab.cloud.configure(nova=nova_config)
     return found
 
@@ -72,7 +79,7 @@ def each_operation():
 
 @pytest.mark.parametrize(("operation", "locked"), each_operation())
 def test_one_failed_request_ends_no_worse_than_stock(operation, locked, lab, stock, every_fault):
-    reference = stock[operation]
+    reference = stock[operation].result()
     requests, usual = lab.record(operation, locked)
     added = [each for each in requests if each not in reference.requests]
 

@@ -167,8 +167,10 @@ def test_each_kind_of_resource_takes_the_tag(as_, spare):
             assert alice.cells(held)[2] == state
 
 
-def test_a_vip_takes_the_tag_though_a_locked_port_doesnt(as_, alice):
+def test_a_vip_takes_the_tag_though_a_locked_port_doesnt(request, as_, alice):
     vip = alice.port(alice.new_port(name="vip"))
+    # Every instance's tab lists the project's tags.
+    request.addfinalizer(lambda: alice.neutron.delete(f"/ports/{vip['id']}/tags"))
     pair = {"ip_address": vip["fixed_ips"][0]["ip_address"]}
     port = alice.new_port(allowed_address_pairs=[pair])
     server = alice.boot([{"port": port}])

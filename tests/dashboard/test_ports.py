@@ -114,6 +114,6 @@ def test_more_locked_rows_cost_no_more_requests(as_, alice, neutron, cloud):
     few, many = requests_with_more(1), requests_with_more(3)
 
     assert visitor.text("#ports").count("Locked with vm-") == 4
-    # The locked ports, their locks, the settings and the address locks.
-    assert few[1:] == (4, 2)
+    # The locked ports, their locks, the settings and the address locks; the names from Nova.
+    assert few[1:] == (4, 1)
     assert few == many

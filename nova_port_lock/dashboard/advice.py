@@ -36,7 +36,9 @@ def _join(joint: str, parts: Iterable[str]) -> Any:
 
 
 def _dialog(url: str, text: str) -> Any:
-    return html.format_html('<a class="alert-link ajax-modal" href="{}"><u>{}</u></a>', url, text)
+    # Without a target, the router of an Angular page would leave the page for this link.
+    link = '<a class="alert-link ajax-modal" target="_self" href="{}"><u>{}</u></a>'
+    return html.format_html(link, url, text)
 
 
 class _Paragraph:

@@ -102,4 +102,4 @@ def show_on_angular_pages(call: Call) -> Any:
 def show_on_topology_page(call: Call) -> Any:
     """It acts through a frame, and shows the HTML of that frame's messages as text."""
     stock = "project/network_topology/index.html"
-    return ["port_lock/topology.html" if name == stock else name for name in call.proceed()]
+    return ["port_lock/topology.tpl" if name == stock else name for name in call.proceed()]

@@ -58,7 +58,7 @@ class OpenTofu:
 
     def apply(self):
         outcome = self._tofu("apply", "-auto-approve")
-        outcome.changed = "0 added, 0 changed, 0 destroyed" not in outcome.output
+        outcome.changed = "Resources: 0 added, 0 changed, 0 destroyed" not in outcome.output
         return outcome
 
     def destroy(self):

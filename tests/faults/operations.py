@@ -73,7 +73,8 @@ def _boot(own_port=False, then="go", host="compute1"):
         if response.ok:
             subject.id = response.json()["server"]["id"]
         if response.ok and attempt.locked:
-            eventually(lambda: lab.records.instance(subject.id))
+            # Until a server is mapped to its cell, stock Nova answers a lock with a 500.
+            eventually(lambda: lab.records.is_mapped(subject.id))
             ok(lab.alice.act(subject, "lock"))
             cue.write_text(then)
         return response

@@ -18,6 +18,7 @@ _MOVING = """
     ('completed', 'confirmed', 'done', 'error', 'failed', 'finished', 'reverted')"""
 _PORTS = "SELECT id, device_id, device_owner FROM ports WHERE device_id = :server OR id = :port"
 _BINDINGS = "SELECT host, status, vif_type FROM ml2_port_bindings WHERE port_id = :port"
+_MAPPED = "SELECT 1 FROM instance_mappings WHERE instance_uuid = :server AND cell_id IS NOT NULL"
 _LOCK = "SELECT 1 FROM port_locks WHERE id = :server"
 
 # Nova hands work on by messages, so it is done only if it looks done for a moment.
@@ -46,7 +47,7 @@ class Records:
         self._cells = site.cells
         self._engines = {
             name: sa.create_engine(site.database_url(name), isolation_level="AUTOCOMMIT")
-            for name in ("neutron", *(f"nova_{cell}" for cell in site.cells))
+            for name in ("neutron", "nova_api", *(f"nova_{cell}" for cell in site.cells))
         }
 
     def _rows(self, database, query, **values):
@@ -67,6 +68,9 @@ class Records:
 
     def instance(self, server_id):
         return self._copy(server_id)[1]
+
+    def is_mapped(self, server_id):
+        return bool(self._rows("nova_api", _MAPPED, server=server_id))
 
     def has_port_lock(self, server_id):
         return bool(self._rows("neutron", _LOCK, server=server_id))

@@ -4,7 +4,7 @@ import pytest
 
 from sandbox import cloud as sandbox
 from sandbox import config
-from tests.faults.lab import Lab
+from tests.faults.lab import AT_ONCE, Lab
 from tests.functional.support import configs
 
 _POLICY = {
@@ -29,7 +29,9 @@ def nova_config(tmp_path_factory):
     policy = tmp_path_factory.mktemp("nova") / "policy.yaml"
     policy.write_text(json.dumps(_POLICY))
     quiet = {f"{task}_interval": -1 for task in _PERIODIC}
-    return {"DEFAULT": quiet, "oslo_policy": {"policy_file": policy}}
+    # A migration that waits in the queue would look like one that is stuck.
+    at_once = {"max_concurrent_live_migrations": AT_ONCE}
+    return {"DEFAULT": quiet | at_once, "oslo_policy": {"policy_file": policy}}
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,7 @@ FAULTS = {
     "502": ("error", 502),
     "lost answer": ("lose-answer", 504),
 }
-_AT_ONCE = 8
+AT_ONCE = 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Lab:
             with self._neutron.fault(request.pattern, *FAULTS[fault], **rule):
                 return self._attempt(operation, subject, locked, request_id)
 
-        with futures.ThreadPoolExecutor(_AT_ONCE) as pool:
+        with futures.ThreadPoolExecutor(AT_ONCE) as pool:
             # No server can be made on a host that is down.
             subjects = [list(pool.map(prepare, cases))] if operation.down else []
             with self._setting(operation):

@@ -52,6 +52,7 @@ def test_renaming_describing_and_tagging_work(locked, anyone):
     port = anyone.port(locked.port)
     assert (port["name"], port["description"], port["tags"]) == (name, "front end", [name])
     assert port["locked"] is True
+    ok(anyone.neutron.delete(f"/ports/{locked.port}/tags"))
 
 
 def test_resending_unchanged_values_in_any_order_works(alice, admin):

@@ -54,9 +54,7 @@ def test_the_refusals_command_lets_that_user_make_that_change_and_no_other(
     ok(alice.act(locked, *add))
     assert group in alice.port(locked.port)["security_groups"]
     ok(alice.act(locked, "removeSecurityGroup", {"name": group}))
-    assert "--allow fixed_ips" in message(
-        alice.act(locked, "addFixedIp", {"networkId": network}, **OLD)
-    )
+    assert "is locked" in message(alice.act(locked, "addFixedIp", {"networkId": network}, **OLD))
     assert alice.show(locked)["locked"]
 
 

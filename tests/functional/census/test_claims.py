@@ -45,12 +45,24 @@ def test_the_routes_that_release_an_address_are_exactly_those_with_an_example():
     assert routes_of(calls) == routes_where(lambda entry: entry.releases)
 
 
+def send_and_compare(estate, user, call):
+    """The answer, and the tables that changed."""
+    for tries_left in (2, 1, 0):
+        before = estate.databases.read()
+        response = estate.send(user, call)
+        changed = estate.databases.read().changed_tables(before)
+        if response.ok or not changed or not tries_left:
+            return response, changed
+        # Neutron's late reaction to an event of OVN's can look like a change, but won't recur.
+        estate.databases.restore(before)
+        estate.databases.settled(pause=1)
+
+
 def surprises(estate, user, calls, refused=our_refusal):
     """Those of the calls that weren't refused, or changed a row all the same."""
     found, before = {}, estate.databases.settled()
     for call in calls:
-        response = estate.send(user, estate.fill(call))
-        changed = estate.databases.read().changed_tables(before)
+        response, changed = send_and_compare(estate, user, estate.fill(call))
         if changed or not refused(response):
             found[str(call)] = (response.status_code, response.text[:300], changed)
             before = estate.databases.restore(before)
@@ -85,10 +97,9 @@ def test_an_address_lock_stops_each_request_that_would_release_its_address(estat
     for steps in examples.RELEASING + own:
         calls = [estate.fill(step) for step in steps]
         for call in calls:
-            before = databases.read()
-            if not (response := estate.send(admin, call)).ok:
+            response, changed = send_and_compare(estate, admin, call)
+            if not response.ok:
                 break
-        changed = databases.read().changed_tables(before)
         if changed or our_refusal(response) != api.ADDRESS_LOCKED:
             found[str(steps)] = (response.status_code, response.text[:300], changed)
             databases.restore(estate.built)

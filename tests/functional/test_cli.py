@@ -81,6 +81,7 @@ def test_show_prints_the_path_with_names_and_whether_it_is_enforced(
     assert {"type": "router", "id": router, "name": "cli-router", "exempt": True} in exact["path"]
 
 
+@pytest.mark.long
 def test_list_finds_the_locks_that_hold_a_resource(routed, locked, alice, openstack):
     server, _, _, group = routed
     servers = "port lock list -f value -c Server"
@@ -91,6 +92,7 @@ def test_list_finds_the_locks_that_hold_a_resource(routed, locked, alice, openst
     assert "nowhere" in openstack(alice, f"{servers} --router nowhere", fails=True)
 
 
+@pytest.mark.long
 def test_delete_is_for_admins_and_port_show_has_a_locked_row(locked, alice, admin, openstack):
     show = f"port show {locked.port} -f value -c locked"
     assert openstack(alice, show) == "True\n"

@@ -60,6 +60,7 @@ def test_a_filters_queries_do_not_grow_with_its_values_which_have_a_limit(bob, n
     assert answer.status_code == 400 and f"limit is {len(most)}" in answer.text
 
 
+@pytest.mark.long
 def test_a_refusal_stops_counting_at_a_hundred(alice, service, neutron, cloud):
     network = alice.network()
     servers = [{"device_id": new_id(), "project_id": alice.project} for _ in range(103)]

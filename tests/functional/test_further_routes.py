@@ -96,6 +96,7 @@ def test_an_edge_router_and_the_transit_network_are_held(alice, admin, lock_port
         ok(end(alice, waiver))
 
 
+@pytest.mark.long
 def test_the_path_ends_at_the_stated_depth(alice, lock_port):
     port, router = behind_a_router(alice)
     steps = []

@@ -87,6 +87,7 @@ def test_the_wheel_has_the_migrations_and_no_sandbox(wheel):
     assert all(name.startswith("nova_port_lock") for name in names)
 
 
+@pytest.mark.long
 def test_the_main_job_with_each_half_in_its_own_environment(wheel, repository, tmp_path, profile):
     nova = virtualenv(tmp_path / "nova", "nova", *SERVING)
     # Neutron 29 imports eventlet without declaring it.

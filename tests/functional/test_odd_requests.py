@@ -66,6 +66,7 @@ def setting(cloud, alice, admin, service):
     ok(service.neutron.delete(f"/port-locks/{server}"))
 
 
+@pytest.mark.long
 def test_a_guard_turns_no_4xx_into_a_500(setting, admin, neutron):
     path, trunk, stock = setting
 

@@ -1,8 +1,10 @@
 """Nova acts for one server on a port id that by now belongs to another, locked server."""
 
 import contextlib
-import http.server
 import threading
+
+# By name: once Neutron is imported, `http.server` is eventlet's green copy of the module.
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -122,13 +124,13 @@ def recording_cyborg():
     """Yields its URL, and the paths of the deletes that it gets."""
     deletes = []
 
-    class Handler(http.server.BaseHTTPRequestHandler):
+    class Handler(BaseHTTPRequestHandler):
         def do_DELETE(self):
             deletes.append(self.path)
             self.send_response(204)
             self.end_headers()
 
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as cyborg:
+    with HTTPServer(("127.0.0.1", 0), Handler) as cyborg:
         threading.Thread(target=cyborg.serve_forever).start()
         try:
             yield f"http://127.0.0.1:{cyborg.server_port}/v2", deletes

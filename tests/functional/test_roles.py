@@ -41,6 +41,7 @@ def nova_with_that_account(cloud, account, rule):
             yield nova, options
 
 
+@pytest.mark.long
 def test_all_works_once_the_role_is_in_service_api(cloud, account, alice, commands):
     network, _ = alice.routed_network()
     server, other = (alice.boot([{"uuid": network}]) for _ in range(2))

@@ -104,6 +104,7 @@ def test_after_a_failed_delete_the_port_is_whole_and_a_second_delete_removes_it(
     admin.assert_nothing_left(server)
 
 
+@pytest.mark.long
 def test_hanging_unbinds_share_one_timeout_and_the_delete_goes_through(
     alice, admin, neutron, cloud, commands
 ):

@@ -105,6 +105,9 @@ def test_a_request_passes_exactly_if_each_holder_is_passed(
         and holder.project_id in (settings.enforced_projects or {holder.project_id})
     ]
     assert verdict.blocker in (enforced or [None])
+    if len({holder.server for holder in enforced}) == 1:
+        # So the refusal may offer the unlock, in whatever order the holders were found.
+        assert finding.holders.servers(verdict.passed) == {enforced[0].server}
     if not enforced:
         assert any(way.line == api.AUDIT_LINE for way in verdict.passes) == bool(unwaived)
     for way in verdict.passes:

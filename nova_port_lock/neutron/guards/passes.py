@@ -109,10 +109,15 @@ def weigh(
     """Each holder must be passed. One pass settles its whole scope, so the rounds are few."""
     passes: list[Pass] = []
     passed = [Scope(server=acts_for)] if acts_for else []
-    while holder := finding.holders.first(passed):
-        way = _pass(protection, finding, holder, settings, find_waivers)
-        if way is None:
+    blocker: Holder | None = None
+    set_aside: list[Scope] = []
+    while holder := finding.holders.first([*passed, *set_aside]):
+        if way := _pass(protection, finding, holder, settings, find_waivers):
+            passes.append(way)
+            passed.append(way.scope)
+        elif blocker:
             break
-        passes.append(way)
-        passed.append(way.scope)
-    return Verdict(protection, finding, passes, passed, holder)
+        else:
+            # Go on to a second one: if there is none, unlocking this server is a way out.
+            blocker, set_aside = holder, [Scope(server=holder.server)]
+    return Verdict(protection, finding, passes, passed, blocker)

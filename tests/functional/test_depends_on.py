@@ -6,8 +6,6 @@ from nova_port_lock import api
 from tests.functional.support.path import Path
 from tests.functional.support.user import new_id, ok
 
-pytestmark = pytest.mark.real_backends
-
 
 def locks(user, **query):
     return {each["id"] for each in ok(user.neutron.get(api.PATH, params=query))[api.COLLECTION]}

@@ -11,7 +11,6 @@ from tests.functional.support.path import tag
 from tests.functional.support.user import new_id, ok, refusal
 from tests.functional.support.waivers import advised_waiver, data, end, waive
 
-pytestmark = pytest.mark.real_backends
 # routing.DEPTH, as the manual states it.
 DEPTH = 4
 _numbers = itertools.count(1)

@@ -69,6 +69,7 @@ ACTIONS = ["lock", "attach", "break_glass", "sync", "detach", "unlock", "lock", 
 @pytest.mark.full
 @hypothesis.settings(max_examples=4, phases=[hypothesis.Phase.generate])
 @hypothesis.given(strategies.permutations(ACTIONS))
+@pytest.mark.long
 def test_after_every_action_the_cloud_matches_the_model(alice, admin, commands, actions):
     model = Model(alice, admin, commands)
     for action in actions:

@@ -14,8 +14,6 @@ from tests.functional.support.path import tag, untag
 from tests.functional.support.user import User, new_id, ok, refusal
 from tests.functional.support.waivers import records
 
-pytestmark = pytest.mark.real_backends
-
 
 @pytest.fixture(autouse=True)
 def enforce(configured, neutron):

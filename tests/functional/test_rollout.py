@@ -8,7 +8,6 @@ from nova_port_lock import api
 from tests.functional.support.user import new_id, ok, refusal
 from tests.functional.support.waivers import records, waive
 
-pytestmark = pytest.mark.real_backends
 ALL = ("port_protection", "path_protection", "in_use_protection")
 
 

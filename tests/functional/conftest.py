@@ -56,11 +56,16 @@ def lock_port(alice, service):
 
 
 @pytest.fixture
-def no_waivers_left(cloud):
-    """For tests whose waivers are wide enough to let another test's requests pass."""
+def no_waivers_left(configured, cloud):
+    """For tests that list all waivers, or make one that would let another test's requests pass."""
+
+    def clear():
+        with cloud.database("neutron").begin() as connection:
+            connection.exec_driver_sql("DELETE FROM port_lock_waivers")
+
+    clear()
     yield
-    with cloud.database("neutron").begin() as connection:
-        connection.exec_driver_sql("DELETE FROM port_lock_waivers")
+    clear()
 
 
 @pytest.fixture

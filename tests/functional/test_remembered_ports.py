@@ -1,6 +1,7 @@
 """Nova acts for one server on a port id that by now belongs to another, locked server."""
 
 import contextlib
+import json
 import threading
 
 # By name: once Neutron is imported, `http.server` is eventlet's green copy of the module.
@@ -125,6 +126,14 @@ def recording_cyborg():
     deletes = []
 
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            """Version discovery."""
+            link = {"rel": "self", "href": f"http://{self.headers['Host']}/v2"}
+            version = {"id": "v2.0", "status": "CURRENT", "links": [link]}
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"version": version}).encode())
+
         def do_DELETE(self):
             deletes.append(self.path)
             self.send_response(204)
@@ -156,7 +165,8 @@ def test_a_delete_frees_the_accelerators_of_its_own_ports_only(
         forced_down(admin, admin.show(server)[HOST]),
         neutron.fault(f"PUT /v2.0/ports/{failing}", "error"),
     ):
-        alice.through(nova_url=url).delete(server)
+        # Nova reads the port with the caller's token, and a member doesn't see its profile.
+        admin.through(nova_url=url).delete(server)
 
     freed = [path.rpartition("=")[2] for path in deletes]
     assert sorted(freed) == sorted([requests[failing], requests[plain]])

@@ -17,10 +17,10 @@ SHOWING = f"req-{new_id()}"
 
 
 class Observer(User):
-    def show(self, server):
+    def try_show(self, server):
         """Marked, since it makes Nova ask Neutron as often as the test happens to look."""
         headers = {"X-OpenStack-Request-ID": SHOWING}
-        return ok(self.nova.get(f"/servers/{server.id}", headers=headers))["server"]
+        return self.nova.get(f"/servers/{server.id}", headers=headers)
 
 
 def life(admin, server, network, own_port):
@@ -94,6 +94,7 @@ def is_for_the_lock(request):
 
 
 @pytest.mark.full
+@pytest.mark.long
 @pytest.mark.cloud(nova=configs.STOCK_NOVA, neutron=STOCK_NEUTRON)
 def test_nova_makes_stocks_requests_and_gets_the_same_results(neutron, cloud):
     alice, admin = Observer(cloud, "alice"), Observer(cloud, "admin")

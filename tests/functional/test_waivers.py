@@ -87,6 +87,11 @@ def test_so_does_the_one_for_each_change_of_the_locked_port_itself(alice, admin,
         lambda: put(f"{trunk}/add_subports", json={"sub_ports": vlan}),
         lambda: put(f"{trunk}/remove_subports", json={"sub_ports": vlan}),
         lambda: put(trunk, json={"trunk": {"admin_state_up": False}}),
+    ):
+        with_waiver(alice, request)
+    # That harms nothing, and Neutron deletes no disabled trunk.
+    ok(put(trunk, json={"trunk": {"admin_state_up": True}}))
+    for request in (
         lambda: alice.neutron.delete(trunk),
         lambda: alice.update_port(port, security_groups=[], admin_state_up=False),
         lambda: put(f"/floatingips/{floating}", json={"floatingip": {"port_id": spare}}),

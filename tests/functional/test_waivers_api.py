@@ -18,6 +18,11 @@ def listed(user, **query):
     return ok(user.neutron.get(api.WAIVER_PATH, params=query))[api.WAIVERS]
 
 
+def service_is_admin(cloud):
+    """Before 2025.1, Neutron needs that of a service's account."""
+    return cloud.major_version("neutron") < 26
+
+
 def ids(user, **query):
     return {each["id"] for each in listed(user, **query)}
 
@@ -68,7 +73,8 @@ def test_only_those_who_could_unlock_may_waive(locked, alice, bob, service, clou
     assert mine["resource_id"] == locked.id
     named = [("server", locked.id), ("port", locked.port), ("project", alice.project)]
 
-    for user, status in ((User(cloud, "rita"), 403), (bob, 404), (service, 404)):
+    others = [(User(cloud, "rita"), 403), (bob, 404)]
+    for user, status in others + ([] if service_is_admin(cloud) else [(service, 404)]):
         assert {try_waiver(user, *each).status_code for each in named} == {status}, user.name
         assert end(user, mine).status_code == status
     assert try_waiver(alice, "cloud", None).status_code == 403
@@ -176,7 +182,9 @@ def test_a_project_that_reaches_its_limit_leaves_an_admin_room(alice, admin, clo
     waive(alice, "project", alice.project)
 
 
-def test_a_list_that_must_be_complete_is_refused_to_those_who_see_a_part(alice, admin, service):
+def test_a_list_that_must_be_complete_is_refused_to_those_who_see_a_part(
+    alice, admin, service, cloud
+):
     for path in (api.WAIVER_PATH, api.ADDRESS_LOCK_PATH, api.PATH, f"{api.SETTINGS_PATH}/complete"):
         answers = [
             u.neutron.get(path, headers={api.COMPLETE_HEADER: "true"}) for u in (admin, alice)
@@ -187,7 +195,7 @@ def test_a_list_that_must_be_complete_is_refused_to_those_who_see_a_part(alice, 
     # Neutron lets a service read every port, but not every router.
     complete = f"{api.SETTINGS_PATH}/complete?collection="
     statuses = [service.neutron.get(complete + x).status_code for x in ("ports", "routers", "cats")]
-    assert statuses == [200, 403, 400]
+    assert statuses == [200, 200 if service_is_admin(cloud) else 403, 400]
 
 
 @pytest.mark.any_profile

@@ -148,7 +148,10 @@ class User:
         return server
 
     def show(self, server):
-        return ok(self.nova.get(f"/servers/{server.id}"))["server"]
+        return ok(self.try_show(server))["server"]
+
+    def try_show(self, server):
+        return self.nova.get(f"/servers/{server.id}")
 
     def _busy(self, server):
         """By SQL: showing a server makes Neutron work, so polling that would slow Nova down."""
@@ -208,7 +211,7 @@ class User:
         def gone():
             if self._busy(server):
                 return False
-            response = self.nova.get(f"/servers/{server.id}")
+            response = self.try_show(server)
             if response.status_code == 404:
                 return True
             body = ok(response)["server"]

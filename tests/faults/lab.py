@@ -10,7 +10,7 @@ from concurrent import futures
 from tests.faults.operations import Attempt, Subject
 from tests.faults.records import Records, State
 from tests.functional.support import computes
-from tests.functional.support.neutron import NeutronControl, is_remembered, shape
+from tests.functional.support.neutron import NeutronControl, is_remembered, is_unbind, shape
 from tests.functional.support.user import User, new_id, ok
 
 # name: (the probe's action, the status of its HTML page)
@@ -22,17 +22,21 @@ FAULTS = {
     "lost answer": ("lose-answer", 504),
 }
 AT_ONCE = 8
+# The body of our unbind, which has the same path as Nova's own updates of a port.
+_UNBIND = '(?!.*"device_id")(?=.*"device_owner": ?"")'
 
 
 @dataclasses.dataclass(frozen=True)
 class Request:
     shape: str
-    # How many of that shape the operation makes before this one.
+    unbind: bool
+    # How many of that kind the operation makes before this one.
     earlier: int
 
     @property
     def pattern(self):
-        return "^" + re.escape(self.shape).replace("ID", "[0-9a-f.-]+") + " "
+        line = re.escape(self.shape).replace("ID", "[0-9a-f.-]+").replace("HOST", r"compute\d")
+        return f"^{line} " + (_UNBIND if self.unbind else f"(?!{_UNBIND})")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,8 +72,10 @@ class Lab:
         seen, requests = collections.Counter(), []
         for each in served:
             if each["global_request_id"] == request_id and not is_remembered(each):
-                requests.append(Request(shape(each), seen[shape(each)]))
-                seen[shape(each)] += 1
+                # A server that is reused may move the other way.
+                kind = re.sub(r"compute\d", "HOST", shape(each)), is_unbind(each)
+                requests.append(Request(*kind, seen[kind]))
+                seen[kind] += 1
         return requests, outcome
 
     def fail_each(self, operation, locked, cases):

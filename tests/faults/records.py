@@ -117,7 +117,9 @@ class Records:
             waiting = (accepted and not events and not over) or (row and row.vm_state == "building")
             # Of two events with one name, as after a reschedule, Nova closes only the first.
             running = {e.event for e in events} - {e.event for e in events if e.result}
-            if not running and now - since > (_STUCK if busy or waiting else _STILL):
+            # A move across cells that has failed may leave an event open for ever.
+            may_end = not running or (row and row.vm_state == "error")
+            if may_end and now - since > (_STUCK if busy or waiting or running else _STILL):
                 return
             assert now - start < _LIMIT, f"server {server_id} never came to rest: {seen}"
             time.sleep(_POLL)

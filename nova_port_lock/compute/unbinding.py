@@ -77,8 +77,16 @@ class Deleter:
             # Also after an unbind that failed: it may have been carried out all the same.
             if port and self._may_unbind(port):
                 self._restore(port_id, port)
-            if not isinstance(error, Refused) or not self._do_without(port_id, port, error):
+            if not isinstance(error, Refused):
                 raise
+            if self._do_without(port_id, port, error):
+                return
+            if trunk := port and port.get("trunk_details"):
+                # The refusal would advise an unlock, which can't help. Stock fails so.
+                raise client_exceptions.Conflict(
+                    f"Port {port_id} is currently a parent port for trunk {trunk['trunk_id']}."
+                ) from None
+            raise
 
     def _do_without(self, port_id: str, port: dict[str, Any] | None, refusal: Refused) -> bool:
         """Go on without the delete, if the port is meant to stay. False if it isn't."""

@@ -156,6 +156,21 @@ def test_without_service_tokens_one_failed_request_of_ours_does_not_stop_a_delet
 
 
 @pytest.mark.cloud(nova=configs.NO_SERVICE_TOKENS)
+def test_without_service_tokens_a_trunk_and_not_the_lock_is_blamed_for_a_failed_delete(
+    alice, admin
+):
+    server = alice.boot()
+    trunk = alice.create("trunk", port_id=server.port)["id"]
+    alice.lock(server)
+
+    ok(admin.nova.delete(f"/servers/{server.id}"))
+
+    fault = str(admin.wait(server, "ERROR")["fault"])
+    assert f"parent port for trunk {trunk}" in fault
+    assert "server unlock" not in fault
+
+
+@pytest.mark.cloud(nova=configs.NO_SERVICE_TOKENS)
 def test_without_service_tokens_a_port_that_is_anothers_vip_outlives_its_server(
     alice, admin, neutron
 ):

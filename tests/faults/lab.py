@@ -126,22 +126,26 @@ class Lab:
             self._spares[outcome.state, subject.own_port].append(subject)
         return outcome
 
-    def _spare(self, result_of, from_compute1):
+    def _spare(self, result_of, locked, from_compute1):
         with self._mutex:
             spares = self._spares[self._results.get(result_of)]
             for subject in spares:
-                if not from_compute1 or self.records.instance(subject.id).host == "compute1":
+                row = self.records.instance(subject.id)
+                # A revert across cells would discard a lock or an unlock that came after the move.
+                if row.vm_state == "resized" and bool(row.locked) != locked:
+                    continue
+                if not from_compute1 or row.host == "compute1":
                     spares.remove(subject)
                     return subject
         return None
 
-    def _result_of(self, operation, from_compute1=False):
+    def _result_of(self, operation, locked, from_compute1):
         """A server as that operation leaves it."""
         if operation is None:
             return Subject()
-        if subject := self._spare(operation, from_compute1):
+        if subject := self._spare(operation, locked, from_compute1):
             return subject
-        subject = self._result_of(operation.after)
+        subject = self._subject_for(operation, locked)
         outcome = self._run(operation, subject, False, f"req-{new_id()}")
         assert outcome.answer < 300 and not outcome.failed_events, (operation.name, outcome)
         if len(outcome.state.ports) == 0:
@@ -150,7 +154,7 @@ class Lab:
         return subject
 
     def _subject_for(self, operation, locked):
-        subject = self._result_of(operation.after, operation.from_compute1)
+        subject = self._result_of(operation.after, locked, operation.from_compute1)
         if subject.id and bool(self.records.instance(subject.id).locked) != locked:
             ok(self.alice.act(subject, "lock" if locked else "unlock"))
         return subject

@@ -82,6 +82,23 @@ def _load_policy_in_turns() -> None:
     policy.init = init
 
 
+def _notice_every_live_migration() -> None:
+    """Stock Neutron sets a port DOWN when its new binding is activated, and waits for OVN's "up".
+
+    That never comes if the new host claims the port before the old one lets go, as it may.
+    """
+    from neutron.plugins.ml2.drivers.ovn.mech_driver.ovsdb import ovsdb_monitor
+
+    event = ovsdb_monitor.PortBindingChassisUpdateEvent
+    matches = event.match_fn
+
+    def match_fn(self: Any, kind: str, row: Any, old: Any = None) -> bool:
+        taken_over = row.chassis and row.chassis == getattr(old, "additional_chassis", None)
+        return bool(taken_over and row.up == [True] or matches(self, kind, row, old))
+
+    event.match_fn = match_fn
+
+
 def _connect_to_ovn() -> None:
     """Neutron 24 tells its OVN driver to connect only in neutron-server's own workers."""
     if not importlib.metadata.version("neutron").startswith("24."):
@@ -134,6 +151,8 @@ def main() -> None:
         orm.configure_mappers()
         if os.environ["SANDBOX_PROFILE"] in ("ovn", "packets", "libvirt"):
             _connect_to_ovn()
+        if os.environ["SANDBOX_PROFILE"] == "libvirt":
+            _notice_every_live_migration()
         _load_policy_in_turns()
         _reload_on_sighup()
         application = probe.Probe(name, application)

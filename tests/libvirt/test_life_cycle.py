@@ -24,8 +24,9 @@ def test_the_guest_answers_on_each_of_its_ports_whenever_it_runs(step, ours, sto
     assert ours.answering == stock.answering == ports
     for name in ("compute1", "compute2"):
         assert ours.state[name]["running"] == (name == host)
-        # A subport has no tap: it is a VLAN on its parent's.
-        assert set(ours.state[name]["taps"]) == (ports - {"subport"} if name == host else set())
+        # A subport has no tap: it is a VLAN on its parent's. A stopped guest keeps its taps.
+        if name == host or not ours.state[name]["defined"]:
+            assert set(ours.state[name]["taps"]) == (ports - {"subport"} if name == host else set())
     for part in ports:
         assert ours.state["ports"][part]["status"] == "ACTIVE"
         assert ours.state["ovn"][part]["up"]

@@ -37,7 +37,8 @@ def test_a_locked_servers_port_cannot_be_deleted_and_its_guest_goes_on_answering
     assert not outside.is_cut_off_from(address)
 
     alice.unlock(server)
-    ok(alice.delete_port(server.port))
+    # From Neutron 29, a member can't delete an attached port.
+    ok(admin.delete_port(server.port))
     assert outside.is_cut_off_from(address)
 
 

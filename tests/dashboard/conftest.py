@@ -11,7 +11,11 @@ from tests.dashboard.estate import REASON, Estate
 from tests.dashboard.visitor import Visitor
 from tests.functional.support.user import ok
 
-ENFORCING = {"port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"}}
+ENFORCING = {
+    "port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"},
+    # With this, OVN gives each network a port that the tab must name.
+    "ovn": {"ovn_metadata_enabled": True},
+}
 
 
 @pytest.fixture(scope="session")

@@ -187,11 +187,11 @@ def test_a_vip_takes_the_tag_though_a_locked_port_doesnt(request, as_, alice):
 
 @pytest.mark.each_release
 def test_a_reader_sees_the_path_but_gets_no_more_buttons_than_stock_gives(as_, payroll):
-    # Horizon 24 still applies Nova's old rules, by which any role in the project may unlock.
-    old_rules = horizon.release() == "2024.1"
+    # Before 27, Horizon applies Nova's old rules, by which any role in the project may act.
+    old_rules = horizon.release() < "2026.2"
     rita = as_("rita").open(lock_tab(payroll.server))
 
-    assert ("Unlock Instance" in rita.actions()) == old_rules
+    assert ("Create Snapshot" in rita.actions()) == old_rules
     assert rita.cells(payroll.router)[:3] == ["Router", "edge", "Held"]
     buttons = set(rita.page.locator("#port_lock .btn").all_inner_texts())
     assert buttons == ({"Create Waiver"} if old_rules else set())

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sandbox import horizon
 from tests.dashboard import pages
 from tests.dashboard.estate import REASON, plug
 from tests.dashboard.pages import both_dashboards
@@ -172,7 +173,11 @@ def test_a_refused_edit_of_a_trunk_keeps_its_name(as_, alice):
     dialog = visitor.dialog()
     dialog.locator("input[name=name]").fill("renamed")
     dialog.locator(".nav-item", has_text="Subports").click()
-    dialog.locator(".transfer-allocated:visible .fa-arrow-down").click()
+    allocated = dialog.locator(".transfer-allocated:visible")
+    allocated.wait_for()
+    # By a bug, Horizon 25 lists no subport here, and so removes them all unasked.
+    if not "2024.2" <= horizon.release() <= "2026.1":
+        allocated.locator(".fa-arrow-down").click()
 
     dialog.locator(".modal-footer .finish").click()
 

@@ -194,7 +194,8 @@ def test_a_reader_sees_the_path_but_gets_no_more_buttons_than_stock_gives(as_, p
     assert ("Create Snapshot" in rita.actions()) == old_rules
     assert rita.cells(payroll.router)[:3] == ["Router", "edge", "Held"]
     buttons = set(rita.page.locator("#port_lock .btn").all_inner_texts())
-    assert buttons == ({"Create Waiver"} if old_rules else set())
+    by_the_unlock_rule = {"Unlock Instance", "Create Waiver for Instance", "Create Waiver"}
+    assert buttons == (by_the_unlock_rule if old_rules else set())
 
     rita.open(f"/project/instances/{payroll.server.id}/port_lock/router/{payroll.router}/exempt")
 

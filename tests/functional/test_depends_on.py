@@ -52,8 +52,10 @@ def test_a_filters_queries_do_not_grow_with_its_values_which_have_a_limit(bob, n
         return len(request["sql"])
 
     most = [new_id() for _ in range(api.MAX_FILTER_VALUES)]
+    # Repeats don't count. Many more would pass the 8 KiB that eventlet allows a URL.
+    repeats = most[:1] * (len(most) + 1)
 
-    assert queries(most[:1]) == queries(most[:1] * 150) == queries(most)
+    assert queries(most[:1]) == queries(repeats) == queries(most)
     answer = bob.neutron.get(api.PATH, params={name: [*most, new_id()]})
     assert answer.status_code == 400 and f"limit is {len(most)}" in answer.text
 

@@ -34,7 +34,7 @@ def pytest_collection_modifyitems(config, items):
         for only in ("galera", "ovn"):
             if item.get_closest_marker(only):
                 return profile == only
-        if item.get_closest_marker("long") and profile == "embedded":
+        if profile == "embedded" and any(map(item.get_closest_marker, ("heavy", "long"))):
             return False
         # Tests marked `full` use all three computes, and both cells.
         return profile in ("full", "ovn") or not item.get_closest_marker("full")

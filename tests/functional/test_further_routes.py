@@ -60,6 +60,7 @@ def locks(user, **query):
     return [each["id"] for each in ok(user.neutron.get(api.PATH, params=query))[api.COLLECTION]]
 
 
+@pytest.mark.heavy
 def test_an_edge_router_and_the_transit_network_are_held(alice, admin, lock_port):
     port, inner = behind_a_router(alice)
     edge = lead_on(alice, inner)

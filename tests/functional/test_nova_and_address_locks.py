@@ -53,6 +53,7 @@ def test_a_server_is_rebooted_resized_and_deleted_and_its_successor_gets_its_add
     assert_a_successor_gets_the_address(alice, server.port, addresses)
 
 
+@pytest.mark.heavy
 def test_a_delete_keeps_that_port_and_adds_no_request_for_the_other(alice, admin, neutron, cloud):
     server = alice.boot([{"uuid": alice.private}] * 2)
     kept, other = server.ports
@@ -80,6 +81,7 @@ def test_a_delete_keeps_that_port_and_adds_no_request_for_the_other(alice, admin
         pytest.param("none", marks=pytest.mark.cloud(nova=configs.NO_SERVICE_TOKENS)),
     ],
 )
+@pytest.mark.heavy
 def test_the_port_outlives_a_detach_a_failed_build_and_a_locked_servers_delete(alice, admin, nova):
     with held_in_build(alice, then="abort") as failed:
         lock_address(alice, "port", failed.port)

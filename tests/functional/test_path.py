@@ -195,6 +195,7 @@ def test_the_api_lists_the_path_in_any_mode_and_the_locks_that_hold_a_resource(p
 
 
 @pytest.mark.parametrize("freed_by", ["off", "audit", "tags", "an unlock", "the service role"])
+@pytest.mark.heavy
 def test_every_mistake_works_as_on_stock_when_freed(alice, admin, service, neutron, freed_by):
     path, log = Path(alice, admin, service), neutron.log()
     server = path.lock_without_nova()

@@ -225,6 +225,7 @@ def test_it_works_with_no_other_plugin(alice, cloud, lock_port):
         assert ok(alice.neutron.get(f"/port-locks/{server}/path"))["path"][0]["id"] == network
 
 
+@pytest.mark.heavy
 def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked_by_the_tag(alice, admin):
     network, _ = alice.routed_network()
     dead, standby = (alice.boot([{"uuid": network}]) for _ in range(2))
@@ -248,6 +249,7 @@ def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked_by_the_tag(
     ok(alice.act(standby, "addFloatingIp", address, microversion="2.35"))
 
 
+@pytest.mark.heavy
 def test_the_port_of_a_locked_and_shelved_server_is_reclaimed_as_advised(alice, neutron, commands):
     neutron.reload()
     server = alice.boot()
@@ -262,6 +264,7 @@ def test_the_port_of_a_locked_and_shelved_server_is_reclaimed_as_advised(alice, 
     assert alice.delete_port(server.port).status_code == 204
 
 
+@pytest.mark.heavy
 def test_the_port_of_a_shelved_server_is_reclaimed_as_advised(alice, anyone, commands):
     server = alice.boot()
     ok(alice.act(server, "shelve"))

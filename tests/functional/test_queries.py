@@ -28,6 +28,7 @@ def sides(cloud, admin):
         }
 
 
+@pytest.mark.heavy
 def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, lock_port, sides, neutron):
     subport = {"port_id": alice.new_port(), "segmentation_type": "vlan", "segmentation_id": 1}
     alice.create("trunk", port_id=alice.new_port(), sub_ports=[subport])

@@ -27,6 +27,7 @@ def state(admin, service, port_id):
     return {name: port[name] for name in WIRING}, bindings
 
 
+@pytest.mark.heavy
 def test_the_loser_of_a_race_for_a_port_leaves_it_to_the_locked_winner(
     alice, admin, service, neutron
 ):
@@ -59,6 +60,7 @@ def test_a_locked_trunks_subport_cannot_be_attached_to_another_server(server, al
     assert alice.port(subport)["device_id"] != server.id
 
 
+@pytest.mark.heavy
 def test_a_held_vip_is_attached_to_another_server_only_under_a_waiver(
     server, alice, admin, neutron, commands
 ):
@@ -148,6 +150,7 @@ def recording_cyborg():
 
 
 @nova_is_not_told
+@pytest.mark.heavy
 def test_a_delete_frees_the_accelerators_of_its_own_ports_only(
     alice, admin, service, cloud, neutron, lose_port
 ):

@@ -20,6 +20,7 @@ def fresh_api(cloud, overrides=None):
     return cloud.extra_api("fresh", "nova", overrides or {})
 
 
+@pytest.mark.heavy
 def test_only_a_port_that_may_be_protected_is_unbound(alice, admin, neutron, cloud):
     plain, locked, unsure, in_use = servers = [alice.boot() for _ in range(4)]
     alice.lock(locked)
@@ -42,6 +43,7 @@ def test_only_a_port_that_may_be_protected_is_unbound(alice, admin, neutron, clo
         admin.assert_nothing_left(server)
 
 
+@pytest.mark.heavy
 def test_a_delete_that_is_refused_after_all_is_repeated_unbound(alice, admin, neutron, cloud):
     first, second = alice.boot(), alice.boot()
     with fresh_api(cloud, configs.NO_SERVICE_TOKENS) as url:
@@ -123,6 +125,7 @@ def test_hanging_unbinds_share_one_timeout_and_the_delete_goes_through(
     admin.assert_nothing_left(server)
 
 
+@pytest.mark.heavy
 def test_a_used_up_timeout_ends_with_its_request(alice, admin, neutron, cloud):
     server = alice.boot()
     alice.lock(server)

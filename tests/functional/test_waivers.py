@@ -36,6 +36,7 @@ def toggle(user, admin, port):
     return user.update_port(port, admin_state_up=not admin.port(port)["admin_state_up"])
 
 
+@pytest.mark.heavy
 def test_the_waiver_that_each_refusal_offers_lets_that_caller_through_and_no_colleague(
     alice, carol, admin, service, neutron
 ):
@@ -108,6 +109,7 @@ def test_so_does_the_one_for_each_change_of_the_locked_port_itself(alice, admin,
 
 
 @pytest.mark.parametrize("locked_by", ["owner", "admin", None])
+@pytest.mark.heavy
 def test_every_pair_of_caller_and_grantor(alice, carol, admin, lock_port, locked_by):
     network = alice.network()
     port = alice.new_port(network)
@@ -304,6 +306,7 @@ def test_no_waiver_is_offered_for_what_policy_denies(alice, cloud, lock_port):
 @pytest.mark.parametrize(
     ("tag_passes", "passed"), [("all", ["owner", "admin"]), ("owner", ["owner"]), ("none", [])]
 )
+@pytest.mark.heavy
 def test_whose_locks_the_tag_passes(alice, lock_port, neutron, tag_passes, passed):
     neutron.reload(path_protection="enforce", tag_passes=tag_passes)
     network, _ = alice.routed_network()

@@ -89,6 +89,7 @@ def test_the_bindings_are_held_where_policy_lets_an_admin_change_them(estate, se
     assert surprises(estate, estate.admin, examples.BINDINGS) == {}
 
 
+@pytest.mark.heavy
 def test_an_address_lock_stops_each_request_that_would_release_its_address(estate):
     databases, admin, found = estate.databases, estate.admin, {}
     kept = estate.addresses(estate.built)

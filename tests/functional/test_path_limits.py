@@ -130,7 +130,9 @@ def test_a_first_gateway_is_an_addition_but_snat_stays_as_it_is(alice, admin, lo
     held(set_gateway())
 
 
-def test_an_address_group_is_free_only_when_every_group_that_names_it_is(alice, lock_port):
+@pytest.mark.real_backends
+@pytest.mark.parametrize("reverse", [False, True])
+def test_an_address_group_is_free_only_when_every_group_that_names_it_is(alice, lock_port, reverse):
     addresses = alice.create("address_group", name="two", addresses=["192.0.2.0/24"])["id"]
     groups = [alice.create("security_group", name="names it")["id"] for _ in range(2)]
     for group in groups:
@@ -142,6 +144,8 @@ def test_an_address_group_is_free_only_when_every_group_that_names_it_is(alice, 
         url = f"/address-groups/{addresses}/remove_addresses"
         return alice.neutron.put(url, json={"addresses": ["192.0.2.0/24"]})
 
+    # The advice is the same whichever group the database finds first.
+    groups.sort(reverse=reverse)
     tag(alice, "security_group", groups[0])
     assert f"--security-group {groups[1]} --allow addresses" in held(remove())
     tag(alice, "security_group", groups[1])

@@ -11,6 +11,7 @@ from nova_port_lock.neutron.guards.findings import (
     KnownHolders,
     Protection,
     Resource,
+    Scope,
 )
 from nova_port_lock.neutron.rules import Mode, Settings, TagPasses
 from nova_port_lock.neutron.waivers.waiver import Waiver
@@ -113,3 +114,7 @@ def test_a_request_passes_exactly_if_each_holder_is_passed(
     for way in verdict.passes:
         if way.line == api.WAIVED_LINE:
             assert any(w.id == way.waiver and waives(w, way.holder, changed) for w in waivers)
+    # What a refusal advises rests on this: a holder that is passed asks for no wider way out.
+    for scope in (Scope(owners_only=True), Scope(parent_id="r1"), Scope(project_id="p1")):
+        left = [holder for holder in enforced if not scope.covers(holder)]
+        assert verdict.blocker_outside(scope) in (left or [None])

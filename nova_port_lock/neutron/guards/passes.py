@@ -31,10 +31,12 @@ class Verdict:
     protection: Protection
     finding: Finding
     passes: Sequence[Pass]
-    # The holders that are not in the way.
+    # The holders that were found not to be in the way. Behind a blocker there may be more.
     passed: Sequence[Scope]
-    # One that is.
+    # One that is in the way.
     blocker: Holder | None
+    # Finds one that would still be in the way if this scope passed too.
+    blocker_outside: Callable[[Scope], Holder | None]
 
 
 def mode_of(protection: Protection, settings: rules.Settings) -> Mode:
@@ -109,15 +111,16 @@ def weigh(
     """Each holder must be passed. One pass settles its whole scope, so the rounds are few."""
     passes: list[Pass] = []
     passed = [Scope(server=acts_for)] if acts_for else []
-    blocker: Holder | None = None
-    set_aside: list[Scope] = []
-    while holder := finding.holders.first([*passed, *set_aside]):
-        if way := _pass(protection, finding, holder, settings, find_waivers):
+
+    def next_blocker(*set_aside: Scope) -> Holder | None:
+        while holder := finding.holders.first([*passed, *set_aside]):
+            if not (way := _pass(protection, finding, holder, settings, find_waivers)):
+                return holder
             passes.append(way)
             passed.append(way.scope)
-        elif blocker:
-            break
-        else:
-            # Go on to a second one: if there is none, unlocking this server is a way out.
-            blocker, set_aside = holder, [Scope(server=holder.server)]
-    return Verdict(protection, finding, passes, passed, blocker)
+        return None
+
+    if blocker := next_blocker():
+        # Go on to a second one: if there is none, unlocking this server is a way out.
+        next_blocker(Scope(server=blocker.server))
+    return Verdict(protection, finding, passes, passed, blocker, next_blocker)

@@ -61,8 +61,7 @@ class Refusal:
 
 def _any_left(blocked: Sequence[Verdict], scope: Scope) -> Holder | None:
     """A holder that would still be in the way if this scope passed too."""
-    left = (verdict.finding.holders.first([*verdict.passed, scope]) for verdict in blocked)
-    return next(filter(None, left), None)
+    return next(filter(None, (verdict.blocker_outside(scope) for verdict in blocked)), None)
 
 
 def _subjects(finding: Finding, holder: Holder) -> Iterator[Resource]:
@@ -88,7 +87,7 @@ def _waiver(
             continue
         waiver = Waiver("", kind, found.id, found.project_id, allow, authority.NAMES[as_admin])
         scopes = [passes.scope_of_waiver(waiver, verdict.finding) for verdict in blocked]
-        if all(s and not _any_left([verdict], s) for verdict, s in zip(blocked, scopes)):
+        if all(s and not verdict.blocker_outside(s) for verdict, s in zip(blocked, scopes)):
             names = {"resource_type": kind, "resource_id": found.id, "allow": sorted(allow)}
             yield {"type": "waiver", **names}
             return

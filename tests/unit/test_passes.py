@@ -37,7 +37,8 @@ WAIVERS = st.builds(
     PROJECTS,
     st.none() | st.frozensets(NAMES | st.just(api.ALLOW_DELETE), min_size=1),
     st.sampled_from(api.LOCKED_BY),
-)
+    # The API stores a waiver for a project as that project's, whoever asks.
+).filter(lambda waiver: waiver.resource_type != "project" or waiver.project_id == "p1")
 MODES = st.sampled_from([Mode.ENFORCE, Mode.ENFORCE, Mode.ENFORCE, Mode.AUDIT])
 SETTINGS = st.builds(
     Settings,

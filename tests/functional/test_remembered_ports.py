@@ -62,7 +62,7 @@ def test_a_locked_trunks_subport_cannot_be_attached_to_another_server(server, al
 
 @pytest.mark.heavy
 def test_a_held_vip_is_attached_to_another_server_only_under_a_waiver(
-    server, alice, admin, neutron, commands
+    server, alice, admin, neutron, commands, profile
 ):
     vip = alice.new_port()
     pairs = [{"ip_address": alice.port(vip)["fixed_ips"][0]["ip_address"]}]
@@ -82,7 +82,13 @@ def test_a_held_vip_is_attached_to_another_server_only_under_a_waiver(
         assert [port["id"] for port in alice.ports(device_id=server.id)] == server.ports
 
         paste(commands, alice, response.json()["conflictingRequest"]["message"])
-        alice.detach(server, alice.attach(server, port_id=vip))
+        if profile == "ovn":
+            # The waiver passes our guard, and OVN then binds no VIP, whether held or not.
+            log = neutron.log()
+            assert not alice.nova.post(f"/servers/{server.id}/os-interface", json=body).ok
+            assert log.lines("A virtual logical switch port cannot be bound to a host")
+        else:
+            alice.detach(server, alice.attach(server, port_id=vip))
 
 
 @pytest.fixture(scope="module")

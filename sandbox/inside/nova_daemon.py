@@ -34,10 +34,13 @@ def main() -> None:
         from sandbox.inside import hypervisor
 
         hypervisor.register()
-        _enable_between_updates()
+        if "nova.compute.manager" in sys.modules:
+            sys.exit("Imported before nova.conf is read, Nova's manager ignores its intervals.")
     start = service.Service.start
 
     def start_and_tell(self: Any) -> None:
+        if binary == "compute":
+            _enable_between_updates()
         start(self)
         collector.resume()
         Path(started).touch()

@@ -12,8 +12,6 @@ _POLICY = {
     # So that the owner can boot on a named host.
     "compute:servers:create:requested_destination": "@",
 }
-# Hundreds of servers pile up, and these tasks would visit each.
-_PERIODIC = ("heal_instance_info_cache", "sync_power_state", "update_resources")
 
 
 def pytest_addoption(parser):
@@ -28,10 +26,10 @@ def pytest_addoption(parser):
 def nova_config(tmp_path_factory):
     policy = tmp_path_factory.mktemp("nova") / "policy.yaml"
     policy.write_text(json.dumps(_POLICY))
-    quiet = {f"{task}_interval": -1 for task in _PERIODIC}
     # A migration that waits in the queue would look like one that is stuck.
     at_once = {"max_concurrent_live_migrations": AT_ONCE}
-    return {"DEFAULT": quiet | at_once, "oslo_policy": {"policy_file": policy}}
+    options = {"DEFAULT": at_once, "oslo_policy": {"policy_file": policy}}
+    return config.merge(configs.NO_HEALING, options)
 
 
 @pytest.fixture(scope="session")

@@ -12,9 +12,7 @@ from tests.functional.support.user import User, new_id, ok
 from tests.functional.support.waiting import eventually
 
 WIRING = ("admin_state_up", "binding:host_id", "binding:vif_type", "device_owner", "dns_name")
-# Before 2025.1, each compute rereads a server's ports once a minute.
-NO_HEALING = {"DEFAULT": {"heal_instance_info_cache_interval": -1}}
-STOCK_NOVA = config.merge(configs.STOCK_NOVA, NO_HEALING)
+STOCK_NOVA = config.merge(configs.STOCK_NOVA, configs.NO_HEALING)
 STOCK_NEUTRON = config.merge(config.STOCK_NEUTRON, configs.NO_EVENTS)
 SHOWING = f"req-{new_id()}"
 
@@ -112,7 +110,7 @@ def test_nova_makes_stocks_requests_and_gets_the_same_results(neutron, cloud):
         assert all(port["locked"] for port in ports)
 
     stock_states, stock = observe(alice, admin, neutron, False, assert_stock)
-    cloud.configure(nova=NO_HEALING, neutron=configs.NO_EVENTS)
+    cloud.configure(nova=configs.NO_HEALING, neutron=configs.NO_EVENTS)
     unlocked_states, unlocked = observe(alice, admin, neutron, False, assert_unlocked)
     with neutron.options(path_protection="enforce", in_use_protection="enforce"):
         locked_states, locked = observe(alice, admin, neutron, True, assert_locked)

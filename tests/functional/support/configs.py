@@ -12,4 +12,6 @@ NO_EVENTS = {
         "notify_nova_on_port_status_changes": False,
     }
 }
+# Before 2025.1, each compute rereads a server's ports once a minute.
+NO_HEALING = {"DEFAULT": {"heal_instance_info_cache_interval": -1}}
 NO_SERVICE_TOKENS = {"service_user": {"send_service_user_token": False}}

@@ -10,6 +10,9 @@ from nova_port_lock import api
 from sandbox import config
 from tests.functional.support.user import ok, refusal
 
+# Neutron writes a timestamp or a quota row, and rereads its agents' versions, when they are due.
+BY_THE_CLOCK = re.compile("^UPDATE standardatt|quota|FROM agents")
+
 
 @pytest.fixture
 def sides(cloud, admin):
@@ -59,8 +62,7 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, lock_port, s
         with neutron.journal(process) as served:
             ok(request(user, port))
         sql = served[-1]["sql"]
-        # Whether Neutron writes a timestamp or a quota row depends on the moment.
-        return len([each for each in sql if not re.search("^UPDATE standardatt|quota", each)])
+        return len([each for each in sql if not BY_THE_CLOCK.search(each)])
 
     stock = {name: statements("stock", request) for name, request in requests.items()}
 
@@ -71,7 +73,7 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, lock_port, s
     on_path = ["network", "held network", "held router"]
     allowed = {**free, "update": 1, "delete": 1, **dict.fromkeys(on_path, 0)}
     found = extra("default", *requests)
-    assert all(found[name] <= allowed[name] for name in requests), found
+    assert {name: count for name, count in found.items() if count > allowed[name]} == {}
     assert found["delete"] == 1, "the count must see the guard's own query"
     assert extra("enforcing", *free, "network") == {**free, "network": 1}
     for kind, id_ in held.items():

@@ -42,9 +42,13 @@ def backend(site: Site, name: str, launch: Callable[[], Process]) -> Service:
 
 
 def _data_options(site: Site, name: str) -> list[str]:
+    # One each, as a server that starts deletes every temporary table that it finds there.
+    scratch = site.root / "tmp" / name
+    scratch.mkdir(parents=True, exist_ok=True)
     return [
         "--no-defaults",
         f"--datadir={site.root / 'data' / name}",
+        f"--tmpdir={scratch}",
         "--innodb-log-file-size=32M",
         "--innodb-file-per-table=0",
         *(["--user=root"] if os.geteuid() == 0 else []),

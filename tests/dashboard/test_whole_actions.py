@@ -7,6 +7,7 @@ from tests.dashboard import pages
 from tests.dashboard.estate import REASON, plug
 from tests.dashboard.pages import both_dashboards
 from tests.functional.support.user import ok
+from tests.functional.support.waiting import eventually
 from tests.functional.support.waivers import lock_address, waive
 
 EACH_RELEASE = pytest.mark.each_release
@@ -172,9 +173,10 @@ def test_a_refused_edit_of_a_trunk_keeps_its_name(as_, alice):
     row.get_by_text("Edit Trunk").click()
     dialog = visitor.dialog()
     dialog.locator("input[name=name]").fill("renamed")
-    dialog.locator(".nav-item", has_text="Subports").click()
+    step = dialog.locator(".nav-item", has_text="Subports")
     allocated = dialog.locator(".transfer-allocated:visible")
-    allocated.wait_for()
+    # Horizon's wizard may miss a click while it opens.
+    eventually(lambda: step.click() or allocated.is_visible())
     # By a bug, Horizon 25 lists no subport here, and so removes them all unasked.
     if not "2024.2" <= horizon.release() <= "2026.1":
         allocated.locator(".fa-arrow-down").click()

@@ -191,7 +191,7 @@ def test_a_reader_sees_the_path_but_gets_no_more_buttons_than_stock_gives(as_, p
     old_rules = horizon.release() < "2026.2"
     rita = as_("rita").open(lock_tab(payroll.server))
 
-    assert ("Create Snapshot" in rita.actions()) == old_rules
+    assert ("Unlock Instance" in rita.actions()) == old_rules
     assert rita.cells(payroll.router)[:3] == ["Router", "edge", "Held"]
     buttons = set(rita.page.locator("#port_lock .btn").all_inner_texts())
     by_the_unlock_rule = {"Unlock Instance", "Create Waiver for Instance", "Create Waiver"}

@@ -108,8 +108,10 @@ def test_more_locked_rows_cost_no_more_requests(as_, alice, neutron, cloud):
         nova = Log(cloud, "nova-api")
         with neutron.journal() as journal:
             visitor.open(ports_tab(network))
-        ours = [each for each in journal if "lock" in each["path"]]
-        return len(journal), len(ours), len(nova.lines('"GET /v2.1/servers'))
+        # A late event from a boot may have Nova reread a port meanwhile.
+        horizons = [each for each in journal if each["global_request_id"] is None]
+        ours = [each for each in horizons if "lock" in each["path"]]
+        return len(horizons), len(ours), len(nova.lines('"GET /v2.1/servers'))
 
     few, many = requests_with_more(1), requests_with_more(3)
 

@@ -5,9 +5,9 @@ import pytest
 
 from sandbox import cloud as sandbox
 from sandbox.site import PROFILES
-from tests.functional.support.commands import Commands
-from tests.functional.support.neutron import NeutronControl
-from tests.functional.support.user import User
+from tests.support.commands import Commands
+from tests.support.neutron import NeutronControl
+from tests.support.user import User
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")

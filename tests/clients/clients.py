@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from sandbox import tools
-from tests.functional.support.user import ok
-from tests.functional.support.waiting import eventually
+from tests.support.user import ok
+from tests.support.waiting import eventually
 
 DEFINITIONS = Path(__file__).parent / "definitions"
 

@@ -4,7 +4,7 @@ from sandbox import cloud as sandbox
 from sandbox import heat as sandbox_heat
 from sandbox import seed
 from sandbox.site import PASSWORD
-from tests.functional.support.user import User, new_id, ok
+from tests.support.user import User, new_id, ok
 
 ENFORCING = {"port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"}}
 

@@ -1,6 +1,6 @@
 """All that a project has, as the APIs show it."""
 
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 _COLLECTIONS = ("networks", "subnets", "routers", "ports", "floatingips", "security_groups")
 # These move when a request resends the same values.

@@ -4,8 +4,8 @@ import pytest
 
 from tests.clients import clients
 from tests.clients.inventory import inventory
-from tests.functional.support.user import Server, ok
-from tests.functional.support.waiting import eventually
+from tests.support.user import Server, ok
+from tests.support.waiting import eventually
 
 REASON = "month-end run"
 

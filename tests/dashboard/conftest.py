@@ -9,7 +9,7 @@ from sandbox import cloud as sandbox
 from sandbox import horizon as sandbox_horizon
 from tests.dashboard.estate import REASON, Estate
 from tests.dashboard.visitor import Visitor
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 ENFORCING = {
     "port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"},

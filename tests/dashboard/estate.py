@@ -1,6 +1,6 @@
 """A server with one of everything on its path."""
 
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 REASON = "month-end run"
 

@@ -5,8 +5,8 @@ import pytest
 from nova_port_lock import api
 from tests.dashboard import pages
 from tests.dashboard.pages import both_dashboards
-from tests.functional.support.user import ok
-from tests.functional.support.waivers import lock_address
+from tests.support.user import ok
+from tests.support.waivers import lock_address
 
 SHOWN = {"alice": "Address locked", "admin": "Address locked by an admin"}
 

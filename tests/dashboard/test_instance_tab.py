@@ -7,8 +7,8 @@ from sandbox import horizon
 from tests.dashboard import pages
 from tests.dashboard.estate import REASON, ssh_rule
 from tests.dashboard.pages import both_dashboards, lock_tab
-from tests.functional.support.user import ok
-from tests.functional.support.waivers import waive
+from tests.support.user import ok
+from tests.support.waivers import waive
 
 
 def tags(user, path):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.dashboard import pages
-from tests.functional.support.waivers import lock_address, waive
+from tests.support.waivers import lock_address, waive
 
 LONG = "see https://tickets.example.org/" + "a1b2c3d4" * 25
 # The contrast of an element's text with the first opaque background behind it, as WCAG defines it.

@@ -5,7 +5,7 @@ import pytest
 from tests.dashboard import pages
 from tests.dashboard.estate import REASON
 from tests.dashboard.pages import both_dashboards
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 
 @both_dashboards(project=pytest.mark.each_release, admin=pytest.mark.each_release)

@@ -4,8 +4,8 @@ import pytest
 
 from tests.dashboard.estate import REASON
 from tests.dashboard.pages import ports_tab
-from tests.functional.support.neutron import Log
-from tests.functional.support.user import ok
+from tests.support.neutron import Log
+from tests.support.user import ok
 
 SHOWN = f"Locked with payroll {REASON}"
 MARKUP = "<b id=injected>bold</b> &amp; <script>document.title='run'</script> {$ 6*7 $}"

@@ -5,7 +5,7 @@ import pytest
 from tests.dashboard import pages
 from tests.dashboard.estate import REASON, ssh_rule
 from tests.dashboard.pages import both_dashboards
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 LOCKED = f"locked instance payroll (reason: {REASON})"
 UNLOCK = "Unlock instance payroll first."

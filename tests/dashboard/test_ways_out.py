@@ -6,8 +6,8 @@ from nova_port_lock import api
 from tests.dashboard import pages
 from tests.dashboard.estate import REASON, ssh_rule
 from tests.dashboard.pages import both_dashboards
-from tests.functional.support.user import ok
-from tests.functional.support.waiting import eventually
+from tests.support.user import ok
+from tests.support.waiting import eventually
 
 EACH_RELEASE = pytest.mark.each_release
 

@@ -6,9 +6,9 @@ from sandbox import horizon
 from tests.dashboard import pages
 from tests.dashboard.estate import REASON, plug
 from tests.dashboard.pages import both_dashboards
-from tests.functional.support.user import ok
-from tests.functional.support.waiting import eventually
-from tests.functional.support.waivers import lock_address, waive
+from tests.support.user import ok
+from tests.support.waiting import eventually
+from tests.support.waivers import lock_address, waive
 
 EACH_RELEASE = pytest.mark.each_release
 

@@ -11,8 +11,8 @@ from nova_port_lock import api
 from sandbox import CHECKOUT, config
 from sandbox import cloud as sandbox
 from tests.deployment.kolla import OURS, Kolla
-from tests.functional.support.commands import Commands
-from tests.functional.support.user import User, ok, refusal
+from tests.support.commands import Commands
+from tests.support.user import User, ok, refusal
 
 MANUAL = (CHECKOUT / "docs" / "operator" / "deployment.md").read_text().replace("\\\n", "")
 HOOKED = ["nova-api", "nova-conductor", "nova-compute"]

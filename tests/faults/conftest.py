@@ -5,7 +5,7 @@ import pytest
 from sandbox import cloud as sandbox
 from sandbox import config
 from tests.faults.lab import AT_ONCE, Lab
-from tests.functional.support import configs
+from tests.support import configs
 
 _POLICY = {
     "compute:servers:resize:cross_cell": "role:admin",

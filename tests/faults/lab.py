@@ -9,9 +9,9 @@ from concurrent import futures
 
 from tests.faults.operations import Attempt, Subject
 from tests.faults.records import Records, State
-from tests.functional.support import computes
-from tests.functional.support.neutron import NeutronControl, is_remembered, is_unbind, shape
-from tests.functional.support.user import User, new_id, ok
+from tests.support import computes
+from tests.support.neutron import NeutronControl, is_remembered, is_unbind, shape
+from tests.support.user import User, new_id, ok
 
 # name: (the probe's action, the status of its HTML page)
 FAULTS = {

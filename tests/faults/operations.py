@@ -3,8 +3,8 @@
 import dataclasses
 from collections.abc import Callable
 
-from tests.functional.support.user import new_id, ok
-from tests.functional.support.waiting import eventually
+from tests.support.user import new_id, ok
+from tests.support.waiting import eventually
 
 
 @dataclasses.dataclass

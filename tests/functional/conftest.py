@@ -1,6 +1,6 @@
 import pytest
 
-from tests.functional.support.user import new_id, ok
+from tests.support.user import new_id, ok
 
 _WIRING = [
     *("id", "device_owner", "binding:host_id", "admin_state_up", "fixed_ips", "tags"),

@@ -6,9 +6,9 @@ from concurrent import futures
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.path import tag
-from tests.functional.support.user import User, new_id, ok, refusal
-from tests.functional.support.waivers import (
+from tests.support.path import tag
+from tests.support.user import User, new_id, ok, refusal
+from tests.support.waivers import (
     data,
     lock_address,
     records,

@@ -3,9 +3,9 @@
 import pytest
 
 from sandbox import config
-from tests.functional.support import configs
-from tests.functional.support.neutron import Log, unbinds
-from tests.functional.support.user import ok, refusal
+from tests.support import configs
+from tests.support.neutron import Log, unbinds
+from tests.support.user import ok, refusal
 
 
 def use_and_delete_while_locked(admin, alice, server):

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.crowd import PROJECT, Crowd
-from tests.functional.support.user import User, new_id, ok
+from tests.support.crowd import PROJECT, Crowd
+from tests.support.user import User, new_id, ok
 
 pytestmark = pytest.mark.real_backends
 

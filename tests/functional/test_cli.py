@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sandbox import config
-from tests.functional.support.user import new_id, ok, refusal
+from tests.support.user import new_id, ok, refusal
 
 pytestmark = pytest.mark.any_profile
 

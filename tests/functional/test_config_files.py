@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from sandbox.site import PASSWORD
-from tests.functional.support import configs
+from tests.support import configs
 
 pytestmark = pytest.mark.any_profile
 

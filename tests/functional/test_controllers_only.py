@@ -4,8 +4,8 @@ import pytest
 
 from nova_port_lock import api
 from sandbox import config
-from tests.functional.support import configs
-from tests.functional.support.user import ok, refusal
+from tests.support import configs
+from tests.support.user import ok, refusal
 
 pytestmark = [pytest.mark.full, pytest.mark.any_profile]
 

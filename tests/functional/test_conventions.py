@@ -5,8 +5,8 @@ import json
 import pytest
 
 from sandbox.site import PASSWORD
-from tests.functional.support.neutron import Log
-from tests.functional.support.user import new_id, ok
+from tests.support.neutron import Log
+from tests.support.user import new_id, ok
 
 pytestmark = pytest.mark.any_profile
 

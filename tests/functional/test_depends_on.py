@@ -3,8 +3,8 @@
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.path import Path
-from tests.functional.support.user import new_id, ok
+from tests.support.path import Path
+from tests.support.user import new_id, ok
 
 
 def locks(user, **query):

@@ -7,9 +7,9 @@ from concurrent import futures
 import pytest
 from keystoneauth1 import exceptions
 
-from tests.functional.support.neutron import Log
-from tests.functional.support.user import new_id, ok, refusal
-from tests.functional.support.waiting import eventually
+from tests.support.neutron import Log
+from tests.support.user import new_id, ok, refusal
+from tests.support.waiting import eventually
 
 WRITE = "POST /v2.0/port-locks"
 

@@ -7,9 +7,9 @@ import types
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.path import tag
-from tests.functional.support.user import new_id, ok, refusal
-from tests.functional.support.waivers import advised_waiver, data, end, waive
+from tests.support.path import tag
+from tests.support.user import new_id, ok, refusal
+from tests.support.waivers import advised_waiver, data, end, waive
 
 # routing.DEPTH, as the manual states it.
 DEPTH = 4

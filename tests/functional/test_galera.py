@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from nova_port_lock import api
 from sandbox import galera
-from tests.functional.support.commands import watching
-from tests.functional.support.user import ok, refusal
-from tests.functional.support.waiting import eventually
-from tests.functional.support.waivers import end, lock_address, try_address_lock, waive
+from tests.support.commands import watching
+from tests.support.user import ok, refusal
+from tests.support.waiting import eventually
+from tests.support.waivers import end, lock_address, try_address_lock, waive
 
 pytestmark = pytest.mark.galera
 

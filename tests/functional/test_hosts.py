@@ -8,9 +8,9 @@ import pytest
 from nova_port_lock import __version__
 from sandbox import config
 from sandbox.site import CELL_UUIDS
-from tests.functional.support import configs
-from tests.functional.support.neutron import Log
-from tests.functional.support.user import new_id
+from tests.support import configs
+from tests.support.neutron import Log
+from tests.support.user import new_id
 
 pytestmark = pytest.mark.any_profile
 

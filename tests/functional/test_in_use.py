@@ -7,11 +7,11 @@ import pytest
 
 from nova_port_lock import api
 from sandbox import config
-from tests.functional.support import configs
-from tests.functional.support.computes import HOST, forced_down, held_in_build, only_on
-from tests.functional.support.neutron import Log
-from tests.functional.support.user import new_id, ok, refusal
-from tests.functional.support.waiting import eventually
+from tests.support import configs
+from tests.support.computes import HOST, forced_down, held_in_build, only_on
+from tests.support.neutron import Log
+from tests.support.user import new_id, ok, refusal
+from tests.support.waiting import eventually
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 
 from sandbox import CHECKOUT, environment
 from sandbox import cloud as sandbox
-from tests.functional.support.user import User, refusal
+from tests.support.user import User, refusal
 
 pytestmark = pytest.mark.any_profile
 

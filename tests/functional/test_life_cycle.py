@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from tests.functional.support.computes import (
+from tests.support.computes import (
     HOST,
     forced_down,
     held_in_build,
     migrations_settle,
     only_on,
 )
-from tests.functional.support.user import ok, refusal
-from tests.functional.support.waiting import eventually
+from tests.support.user import ok, refusal
+from tests.support.waiting import eventually
 
 
 def boot_locked(alice, networks=None):

@@ -3,8 +3,8 @@
 import pytest
 
 from nova_port_lock import __version__, api
-from tests.functional.support.user import User, new_id, ok
-from tests.functional.support.waivers import records
+from tests.support.user import User, new_id, ok
+from tests.support.waivers import records
 
 pytestmark = pytest.mark.real_backends
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.functional.support.user import new_id, ok, refusal
+from tests.support.user import new_id, ok, refusal
 
 pytestmark = pytest.mark.real_backends
 

@@ -7,7 +7,7 @@ import yaml
 from prometheus_client import parser
 
 from sandbox import CHECKOUT
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 pytestmark = pytest.mark.any_profile
 

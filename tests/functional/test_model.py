@@ -4,7 +4,7 @@ import hypothesis
 import pytest
 from hypothesis import strategies
 
-from tests.functional.support.user import ok, refusal
+from tests.support.user import ok, refusal
 
 
 class Model:

@@ -3,16 +3,16 @@
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support import configs
-from tests.functional.support.computes import (
+from tests.support import configs
+from tests.support.computes import (
     HOST,
     forced_down,
     held_in_build,
     migrations_settle,
     only_on,
 )
-from tests.functional.support.user import ok
-from tests.functional.support.waiting import eventually
+from tests.support.user import ok
+from tests.support.waiting import eventually
 
 OLD = {"microversion": "2.35"}
 WIRING = ("binding:host_id", "binding:vif_type", "device_id", "device_owner", "dns_name")

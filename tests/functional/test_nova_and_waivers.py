@@ -3,9 +3,9 @@
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.pasting import WAIVE, paste
-from tests.functional.support.user import ok
-from tests.functional.support.waiting import eventually
+from tests.support.pasting import WAIVE, paste
+from tests.support.user import ok
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.any_profile
 

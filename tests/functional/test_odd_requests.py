@@ -5,8 +5,8 @@ import pytest
 from hypothesis import strategies as st
 
 from sandbox import config
-from tests.functional.support.path import Path
-from tests.functional.support.user import new_id, ok
+from tests.support.path import Path
+from tests.support.user import new_id, ok
 
 pytestmark = pytest.mark.real_backends
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.path import Path, tag, untag
-from tests.functional.support.user import new_id, ok, refusal
+from tests.support.path import Path, tag, untag
+from tests.support.user import new_id, ok, refusal
 
 pytestmark = pytest.mark.real_backends
 

@@ -8,11 +8,11 @@ from neutron.common.utils import get_dhcp_agent_device_id
 from neutron_lib import constants
 
 from nova_port_lock import api
-from tests.functional.support.crowd import Crowd
-from tests.functional.support.neutron import Log
-from tests.functional.support.path import tag, untag
-from tests.functional.support.user import User, new_id, ok, refusal
-from tests.functional.support.waivers import records
+from tests.support.crowd import Crowd
+from tests.support.neutron import Log
+from tests.support.path import tag, untag
+from tests.support.user import User, new_id, ok, refusal
+from tests.support.waivers import records
 
 
 @pytest.fixture(autouse=True)

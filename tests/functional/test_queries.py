@@ -8,7 +8,7 @@ import pytest
 
 from nova_port_lock import api
 from sandbox import config
-from tests.functional.support.user import ok, refusal
+from tests.support.user import ok, refusal
 
 # Neutron writes a timestamp or a quota row, and rereads its agents' versions, when they are due.
 BY_THE_CLOCK = re.compile("^UPDATE standardatt|quota|FROM agents")

@@ -5,8 +5,8 @@ from concurrent import futures
 
 import pytest
 
-from tests.functional.support.user import new_id, ok
-from tests.functional.support.waiting import eventually
+from tests.support.user import new_id, ok
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.full
 

@@ -3,7 +3,7 @@
 import pytest
 
 from nova_port_lock.text import printable
-from tests.functional.support.user import ok, refusal
+from tests.support.user import ok, refusal
 
 pytestmark = pytest.mark.real_backends
 

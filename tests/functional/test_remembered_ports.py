@@ -9,11 +9,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.functional.support import configs
-from tests.functional.support.computes import HOST, forced_down, migrations_settle, only_on
-from tests.functional.support.pasting import paste
-from tests.functional.support.user import new_id, ok
-from tests.functional.support.waiting import eventually
+from tests.support import configs
+from tests.support.computes import HOST, forced_down, migrations_settle, only_on
+from tests.support.pasting import paste
+from tests.support.user import new_id, ok
+from tests.support.waiting import eventually
 
 WIRING = ("binding:host_id", "binding:vif_type", "device_id", "device_owner", "dns_name", "locked")
 

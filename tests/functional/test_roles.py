@@ -6,7 +6,7 @@ import pytest
 
 from sandbox import config
 from sandbox.site import PASSWORD
-from tests.functional.support.user import ok, refusal
+from tests.support.user import ok, refusal
 
 pytestmark = pytest.mark.any_profile
 

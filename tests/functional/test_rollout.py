@@ -5,8 +5,8 @@ import contextlib
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.user import new_id, ok, refusal
-from tests.functional.support.waivers import records, waive
+from tests.support.user import new_id, ok, refusal
+from tests.support.waivers import records, waive
 
 ALL = ("port_protection", "path_protection", "in_use_protection")
 

@@ -5,11 +5,11 @@ import collections
 import pytest
 
 from sandbox import config
-from tests.functional.support import configs
-from tests.functional.support.computes import HOST, forced_down, migrations_settle, only_on
-from tests.functional.support.neutron import is_remembered, is_unbind, shape
-from tests.functional.support.user import User, new_id, ok
-from tests.functional.support.waiting import eventually
+from tests.support import configs
+from tests.support.computes import HOST, forced_down, migrations_settle, only_on
+from tests.support.neutron import is_remembered, is_unbind, shape
+from tests.support.user import User, new_id, ok
+from tests.support.waiting import eventually
 
 WIRING = ("admin_state_up", "binding:host_id", "binding:vif_type", "device_owner", "dns_name")
 STOCK_NOVA = config.merge(configs.STOCK_NOVA, configs.NO_HEALING)

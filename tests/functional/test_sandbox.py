@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from sandbox import CHECKOUT
-from tests.functional.support.user import ok
-from tests.functional.support.waiting import eventually
+from tests.support.user import ok
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.any_profile
 

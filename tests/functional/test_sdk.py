@@ -8,7 +8,7 @@ from openstack import exceptions
 
 from nova_port_lock import api, sdk
 from sandbox import CHECKOUT
-from tests.functional.support.user import new_id, ok
+from tests.support.user import new_id, ok
 
 pytestmark = pytest.mark.any_profile
 

@@ -4,7 +4,7 @@ import types
 
 import pytest
 
-from tests.functional.support.user import ok, refusal
+from tests.support.user import ok, refusal
 
 pytestmark = pytest.mark.real_backends
 

@@ -6,8 +6,8 @@ import pytest
 
 from nova_port_lock import __version__
 from sandbox import config
-from tests.functional.support import configs
-from tests.functional.support.user import ok
+from tests.support import configs
+from tests.support.user import ok
 
 pytestmark = pytest.mark.any_profile
 

@@ -7,8 +7,8 @@ import pty
 import pytest
 
 from sandbox.site import CELL_UUIDS
-from tests.functional.support.crowd import PROJECT, Crowd
-from tests.functional.support.user import new_id, ok
+from tests.support.crowd import PROJECT, Crowd
+from tests.support.user import new_id, ok
 
 WRITE = "POST /v2.0/port-locks"
 BATCHES_AT_ONCE = 2

@@ -7,7 +7,7 @@ from concurrent import futures
 
 import pytest
 
-from tests.functional.support.user import ok, refusal
+from tests.support.user import ok, refusal
 
 pytestmark = pytest.mark.any_profile
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.functional.support import configs
-from tests.functional.support.computes import HOST, forced_down
-from tests.functional.support.neutron import unbinds
-from tests.functional.support.user import new_id, ok, refusal
+from tests.support import configs
+from tests.support.computes import HOST, forced_down
+from tests.support.neutron import unbinds
+from tests.support.user import new_id, ok, refusal
 
 WIRING = ("binding:host_id", "binding:vif_type", "device_id", "device_owner", "locked")
 

@@ -5,10 +5,10 @@ import itertools
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.crowd import Crowd
-from tests.functional.support.path import Path, tag
-from tests.functional.support.user import User, new_id, ok, refusal
-from tests.functional.support.waivers import (
+from tests.support.crowd import Crowd
+from tests.support.path import Path, tag
+from tests.support.user import User, new_id, ok, refusal
+from tests.support.waivers import (
     advised_waiver,
     data,
     end,

@@ -6,10 +6,10 @@ import json
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.crowd import Crowd
-from tests.functional.support.neutron import Log
-from tests.functional.support.user import User, new_id, ok
-from tests.functional.support.waivers import end, lock_address, try_waiver, unlock_address, waive
+from tests.support.crowd import Crowd
+from tests.support.neutron import Log
+from tests.support.user import User, new_id, ok
+from tests.support.waivers import end, lock_address, try_waiver, unlock_address, waive
 
 pytestmark = [pytest.mark.real_backends, pytest.mark.usefixtures("no_waivers_left")]
 

@@ -6,11 +6,11 @@ import oslo_messaging
 import pytest
 from oslo_config import cfg
 
-from tests.functional.support import configs
-from tests.functional.support.commands import watching
-from tests.functional.support.crowd import Crowd
-from tests.functional.support.user import new_id, ok, refusal
-from tests.functional.support.waiting import eventually
+from tests.support import configs
+from tests.support.commands import watching
+from tests.support.crowd import Crowd
+from tests.support.user import new_id, ok, refusal
+from tests.support.waiting import eventually
 
 stock_nova = pytest.mark.cloud(nova=configs.STOCK_NOVA)
 

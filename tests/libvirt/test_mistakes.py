@@ -3,9 +3,9 @@
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.user import ok, refusal
-from tests.functional.support.waivers import advised_waiver, end, lock_address, waive
 from tests.libvirt.support import state
+from tests.support.user import ok, refusal
+from tests.support.waivers import advised_waiver, end, lock_address, waive
 
 
 @pytest.fixture

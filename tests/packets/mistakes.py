@@ -1,6 +1,5 @@
 """The requests that a lock refuses."""
 
-from tests.functional.support.waiting import eventually
 from tests.packets.support import layout
 from tests.packets.support.calls import action, create, delete, update
 from tests.packets.support.cases import (
@@ -11,6 +10,7 @@ from tests.packets.support.cases import (
     own_port,
     remove_interface,
 )
+from tests.support.waiting import eventually
 
 _BACK, _SUBNET, _INNER = "/networks/{back}", "/subnets/{back_v4}", "/routers/{inner}"
 _INTERFACE, _OWN = "/ports/{inner_back[port_id]}", "/ports/{own}"

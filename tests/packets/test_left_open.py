@@ -1,8 +1,8 @@
 """What still goes through while the servers are locked, and what it does to their traffic."""
 
-from tests.functional.support.user import ok
 from tests.packets.left_open import LEFT_OPEN, NEUTRON_REFUSES
 from tests.packets.support.cases import each
+from tests.support.user import ok
 
 
 @each(LEFT_OPEN)

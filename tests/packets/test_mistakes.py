@@ -1,9 +1,9 @@
 """Both sides of each mistake: what it does to traffic, and what a lock makes of it."""
 
 from nova_port_lock import api
-from tests.functional.support.user import ok, refusal
 from tests.packets.mistakes import ON_THE_PATH, ON_THE_PORT
 from tests.packets.support.cases import each
+from tests.support.user import ok, refusal
 
 MISTAKES = ON_THE_PATH + ON_THE_PORT
 

@@ -6,13 +6,13 @@ import pytest
 
 from nova_port_lock import api
 from sandbox.packets.guest import Guest
-from tests.functional.support.commands import Commands
-from tests.functional.support.neutron import NeutronControl
-from tests.functional.support.user import User, ok, refusal
-from tests.functional.support.waiting import eventually
 from tests.packets.support import layout
 from tests.packets.support.calls import delete, update
 from tests.packets.support.cases import again, remove_interface
+from tests.support.commands import Commands
+from tests.support.neutron import NeutronControl
+from tests.support.user import User, ok, refusal
+from tests.support.waiting import eventually
 
 INGRESS = ("from_outside", "from_neighbours", "from_newcomers", "from_office", "from_ipv6")
 

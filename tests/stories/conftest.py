@@ -6,9 +6,9 @@ import pytest
 
 from nova_port_lock import api
 from tests.functional.conftest import configured  # noqa: F401
-from tests.functional.support.user import ok
 from tests.stories.estate import Estate
 from tests.stories.terminal import Terminal
+from tests.support.user import ok
 
 
 @pytest.fixture(autouse=True)

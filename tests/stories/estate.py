@@ -1,6 +1,6 @@
 """A project's server, with all that its lock can hold."""
 
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 
 class Estate:

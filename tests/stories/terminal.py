@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from tests.functional.support.commands import BIN
+from tests.support.commands import BIN
 
 _WAIVER_COMMAND = re.compile(r"openstack port lock waiver create .*")
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 LOCK = "openstack address lock"
 

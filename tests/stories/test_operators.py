@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from nova_port_lock import api
 from sandbox import CHECKOUT
-from tests.functional.support.path import tag, untag
-from tests.functional.support.user import User, ok, refusal
+from tests.support.path import tag, untag
+from tests.support.user import User, ok, refusal
 
 # Like the MTU step of the move to OVN, it knows nothing of locks and stops at its first error.
 LOWER_EVERY_MTU = """

@@ -3,7 +3,7 @@
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.user import ok, refusal
+from tests.support.user import ok, refusal
 
 
 def rotate_a_rule(estate, owner):

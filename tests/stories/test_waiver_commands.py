@@ -4,8 +4,8 @@ import datetime
 import json
 
 from nova_port_lock import api
-from tests.functional.support.path import TAGGABLE, tag, untag
-from tests.functional.support.user import User, new_id, ok
+from tests.support.path import TAGGABLE, tag, untag
+from tests.support.user import User, new_id, ok
 
 WAIVER = "openstack port lock waiver"
 

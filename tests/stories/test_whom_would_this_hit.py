@@ -5,7 +5,7 @@ import json
 import pytest
 
 from nova_port_lock import api
-from tests.functional.support.user import new_id, ok
+from tests.support.user import new_id, ok
 
 LIST = "openstack port lock list"
 

@@ -6,7 +6,7 @@ import pytest
 from sandbox import config, tools
 from sandbox.site import PASSWORD
 from tests.functional.conftest import configured  # noqa: F401
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 # As in "{0} nova_port_lock.tempest.tests.test_lock.LockTest.test_a [1.5s] ... ok".
 _RESULT = re.compile(r"^\{\d+\} (?:setUpClass \()?\S+\.test_\w+\.([\w.]+).* \.\.\. (\w+)", re.M)

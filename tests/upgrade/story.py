@@ -4,10 +4,10 @@ import json
 
 from nova_port_lock import api
 from sandbox import config
-from tests.functional.support import configs
-from tests.functional.support.commands import Commands
-from tests.functional.support.crowd import Crowd
-from tests.functional.support.user import User, ok, refusal
+from tests.support import configs
+from tests.support.commands import Commands
+from tests.support.crowd import Crowd
+from tests.support.user import User, ok, refusal
 
 # The hardest case: only the hooks' unbind lets Nova delete a port.
 STRICTEST = {

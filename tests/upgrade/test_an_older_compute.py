@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from sandbox import cloud as sandbox
-from tests.functional.support.commands import Commands
-from tests.functional.support.computes import only_on
-from tests.functional.support.user import User
+from tests.support.commands import Commands
+from tests.support.computes import only_on
+from tests.support.user import User
 
 
 def test_a_compute_of_release_1_1_works_and_is_not_said_to_have_no_hooks(released_python):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from sandbox import cloud as sandbox
 from sandbox import config
-from tests.functional.support.user import User, ok, refusal
+from tests.support.user import User, ok, refusal
 from tests.upgrade import story
 
 OUR_TABLES = {"port_locks", "port_lock_waivers", "address_locks", "alembic_version_nova_port_lock"}

@@ -8,7 +8,7 @@ import pytest
 from nova_port_lock import api
 from sandbox import cloud as sandbox
 from sandbox import config
-from tests.functional.support.user import User, ok, refusal
+from tests.support.user import User, ok, refusal
 from tests.upgrade import story
 
 # No emoji: Nova's own tables can't store one on MariaDB.

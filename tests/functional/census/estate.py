@@ -8,10 +8,10 @@ border ── transit ── inner ── back: db* and its subport pod*        
 from nova_port_lock import api
 from sandbox import routes
 from tests.functional.census.state import Databases
-from tests.functional.support.user import User, ok
 from tests.packets.support import calls
 from tests.packets.support.calls import Call, action, create, find
 from tests.packets.support.layout import interface, pairs, port, rule, slaac_subnet, subnet
+from tests.support.user import User, ok
 
 # These need a newer OVN than the sandbox's, or Placement's resources, or change how networks are
 # numbered. None has a route that is held or open.

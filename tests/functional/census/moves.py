@@ -4,8 +4,8 @@ import ipaddress
 
 from tests.functional.census import examples
 from tests.functional.census.estate import QOS_RULES
-from tests.functional.support.user import ok
 from tests.packets.support.calls import Call, action, create, delete, update
+from tests.support.user import ok
 
 # The table of each collection.
 _TABLES = {

@@ -5,8 +5,8 @@ import pytest
 from nova_port_lock import api
 from tests.functional.census import classes, examples, neutron_routes, nova_routes
 from tests.functional.census.estate import is_for_nova, our_refusal
-from tests.functional.support.user import ok, refusal
-from tests.functional.support.waiting import eventually
+from tests.support.user import ok, refusal
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.real_backends
 

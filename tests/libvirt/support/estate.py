@@ -1,7 +1,7 @@
 """Alice's networks, and her ports by the part that each plays."""
 
-from tests.functional.support.computes import only_on
-from tests.functional.support.user import ok
+from tests.support.computes import only_on
+from tests.support.user import ok
 
 # The one on which the guest asks for a lease.
 VLAN = 100

@@ -1,8 +1,8 @@
 """A locked server whose port Nova made and can't delete, as it has become a trunk's parent."""
 
-from tests.functional.support import configs
-from tests.functional.support.computes import forced_down
-from tests.functional.support.user import ok
+from tests.support import configs
+from tests.support.computes import forced_down
+from tests.support.user import ok
 
 # With its compute down, nova-api deletes the ports itself, under a guest that still runs.
 WHILE_RUNNING = ["delete by the API", "delete by an API without service tokens"]

@@ -3,8 +3,8 @@
 import dataclasses
 import re
 
-from tests.functional.support.neutron import Log
 from tests.libvirt.support import state
+from tests.support.neutron import Log
 
 # The level, the logger, and past the request's context the message. Not a traceback's lines.
 _LOGGED = re.compile(r" (WARNING|ERROR|CRITICAL) (\S+) \[(?:-|[^]]*req-[^]]*)\] (.*)")

@@ -1,8 +1,8 @@
 """An admin takes a locked server, with a port of Nova's and a trunk of alice's, through life."""
 
 from sandbox.libvirt.host import Host
-from tests.functional.support.computes import forced_down, migrations_settle, only_on
-from tests.functional.support.user import ok
+from tests.support.computes import forced_down, migrations_settle, only_on
+from tests.support.user import ok
 
 _USUAL = {"novas", "parent", "subport"}
 # step: (the host that runs the guest afterwards, the ports on which it answers)

@@ -1,7 +1,7 @@
 """A user who allows for guests that boot under emulation, on a busy machine."""
 
-from tests.functional.support.user import User
-from tests.functional.support.waiting import eventually
+from tests.support.user import User
+from tests.support.waiting import eventually
 
 # Longer than Nova waits for a plug event, so that a missing one shows as Nova's own error.
 TIMEOUT = 300

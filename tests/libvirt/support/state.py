@@ -8,10 +8,10 @@ from sandbox import ovn
 from sandbox.libvirt.host import Host
 from sandbox.packets.namespace import run
 from sandbox.packets.switch import Switch
-from tests.functional.support.computes import HOST
-from tests.functional.support.user import ok
-from tests.functional.support.waiting import eventually
 from tests.libvirt.support.patient import TIMEOUT
+from tests.support.computes import HOST
+from tests.support.user import ok
+from tests.support.waiting import eventually
 
 
 def _in_nova(admin, server):

@@ -3,8 +3,8 @@
 import contextlib
 
 from sandbox.packets.guest import Guest
-from tests.functional.support.user import User, ok
 from tests.packets.support import calls, layout
+from tests.support.user import User, ok
 
 
 class Project:

@@ -10,7 +10,7 @@ from keystoneauth1 import adapter
 
 from nova_port_lock import api
 from sandbox import seed
-from tests.functional.support.waiting import eventually
+from tests.support.waiting import eventually
 
 _subnet_numbers = itertools.count(1)
 

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from tests.functional.support.user import new_id
+from tests.support.user import new_id
 
 PROJECT = "seeded"
 

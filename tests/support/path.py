@@ -3,7 +3,7 @@
 import itertools
 
 from nova_port_lock import api
-from tests.functional.support.user import new_id, ok
+from tests.support.user import new_id, ok
 
 _numbers = itertools.count(1)
 TAGGABLE = {

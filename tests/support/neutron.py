@@ -5,8 +5,8 @@ import json
 import re
 import signal
 
-from tests.functional.support.user import new_id
-from tests.functional.support.waiting import eventually
+from tests.support.user import new_id
+from tests.support.waiting import eventually
 
 # Ids and addresses, which differ from one server to the next.
 _VARYING = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|\d+(\.\d+){3}")

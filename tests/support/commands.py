@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from sandbox import config
-from tests.functional.support.neutron import Log
-from tests.functional.support.user import new_id
-from tests.functional.support.waiting import eventually
+from tests.support.neutron import Log
+from tests.support.user import new_id
+from tests.support.waiting import eventually
 
 BIN = Path(sys.executable).parent
 

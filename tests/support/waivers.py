@@ -3,7 +3,7 @@
 import json
 
 from nova_port_lock import api
-from tests.functional.support.user import ok
+from tests.support.user import ok
 
 
 def try_waiver(user, resource_type, resource_id, **fields):

@@ -2,8 +2,8 @@
 
 import contextlib
 
-from tests.functional.support.user import new_id, ok
-from tests.functional.support.waiting import eventually
+from tests.support.user import new_id, ok
+from tests.support.waiting import eventually
 
 HOST = "OS-EXT-SRV-ATTR:host"
 

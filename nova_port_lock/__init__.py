@@ -6,4 +6,4 @@ list in their `__all__`. The rest runs inside Nova, Neutron, Horizon or a comman
 
 __all__ = ["__version__"]
 
-__version__ = "1.2.0"
+__version__ = "2.0.0"

@@ -43,6 +43,7 @@ __all__ = [
     "REFUSALS",
     "REFUSAL_DATA",
     "REFUSAL_LINE",
+    "RELAYED_HEADER",
     "RESOURCE",
     "REVISION",
     "REVISION_CHANGED",
@@ -118,8 +119,11 @@ REVISION = "revision"
 # A list request with this header gets a 403, rather than a list that policy has cut short.
 COMPLETE_HEADER = "X-Port-Lock-Complete"
 # On a service's write to a port: the server that it acts for, and the user who asked.
+# The user's id is percent-encoded UTF-8, as a header carries only Latin-1.
 SERVER_HEADER = "X-Port-Lock-Server"
 USER_HEADER = "X-Port-Lock-User"
+# A request with this header is the user's own, whatever service token comes along.
+RELAYED_HEADER = "X-Port-Lock-Relayed"
 
 MAX_BATCH = 500
 MAX_REASON = 255

@@ -1,14 +1,20 @@
-"""The option type that both halves share."""
+"""What the [port_lock] sections of both halves share."""
 
-from typing import Any
+from __future__ import annotations
 
-from oslo_config import types
+import difflib
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from oslo_config import cfg, types
+
+GROUP = "port_lock"
 
 
 class RoleNames(types.List):
     """Keystone roles. A list that could match no role would have Nova itself refused."""
 
-    def __call__(self, value: Any) -> list[str]:
+    def __call__(self, value: str | list[str]) -> list[str]:
         names: list[str] = [name for name in super().__call__(value) if name]
         if any(" #" in name for name in names):
             raise ValueError(
@@ -17,3 +23,34 @@ class RoleNames(types.List):
         if not names:
             raise ValueError("It is empty, so Nova itself would be refused.")
         return names
+
+
+def read_all(conf: cfg.ConfigOpts, known: Iterable[cfg.Opt]) -> None:
+    """Raise ValueError now for a bad value. oslo.config reads an empty number as None."""
+    for option in known:
+        if conf[GROUP][option.dest] is None and option.default is not None:
+            raise ValueError(
+                f"[{GROUP}] {option.dest} is empty. Give it a value, or remove the line "
+                f"to get the default, {option.default}."
+            )
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    """A sentence with the nearest known name, with a space before it, or nothing."""
+    close = difflib.get_close_matches(name.lower(), known, n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def unknown(conf: cfg.ConfigOpts, known: Iterable[cfg.Opt]) -> list[str]:
+    """A sentence for each option of our section that oslo.config ignores without a word."""
+    in_folders = (path for folder in conf.config_dirs for path in Path(folder).glob("*.conf"))
+    found: set[str] = set()
+    for path in (*conf.config_file, *in_folders):
+        sections: dict[str, dict[str, list[str]]] = {}
+        cfg.ConfigParser(str(Path(path).expanduser()), sections).parse()
+        found.update(*(names for title, names in sections.items() if title.lower() == GROUP))
+    names = {option.dest for option in known}
+    return [
+        f"[{GROUP}] has no option {name!r}, so that line has no effect.{suggestion(name, names)}"
+        for name in sorted(found - names)
+    ]

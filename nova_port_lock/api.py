@@ -34,6 +34,7 @@ __all__ = [
     "MAX_FILTER_VALUES",
     "MAX_LIVE_WAIVERS",
     "MAX_REASON",
+    "MAX_RECORDS",
     "MAX_WAIVER_SECONDS",
     "PATH",
     "PATH_ALIAS",
@@ -126,6 +127,8 @@ USER_HEADER = "X-Port-Lock-User"
 RELAYED_HEADER = "X-Port-Lock-Relayed"
 
 MAX_BATCH = 500
+# How many waivers or address locks one POST creates.
+MAX_RECORDS = 1000
 MAX_REASON = 255
 LOCKED_BY = ("owner", "admin")
 SERVICE_ROLE = "service"

@@ -38,7 +38,7 @@ def read_all(conf: cfg.ConfigOpts, known: Iterable[cfg.Opt]) -> None:
 def suggestion(name: str, known: Collection[str]) -> str:
     """A sentence with the nearest known name, with a space before it, or nothing."""
     close = difflib.get_close_matches(name.lower(), known, n=1)
-    return f" Did you mean {close[0]}?" if close else ""
+    return f" Did you mean {close[0]!r}?" if close else ""
 
 
 def unknown(conf: cfg.ConfigOpts, known: Iterable[cfg.Opt]) -> list[str]:

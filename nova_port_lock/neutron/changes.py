@@ -126,11 +126,12 @@ _KEEPS: dict[str, Callable[[Any, Any], bool]] = {
     "fixed_ips": lambda new, old: not lost_addresses(new, old),
     "external_gateway_info": keeps_gateway,
     "gateway_ip": lambda new, old: old is None,
+    "dns_domain": lambda new, old: not old,
 }
 
 
 def harmful_changes(request: Mapping[str, Any], resource: Mapping[str, Any]) -> set[str]:
-    """The changed attributes, less those that only gain an address or a first gateway."""
+    """The changed attributes, less those that only gain an address, a first gateway or domain."""
 
     def keeps(name: str) -> bool:
         try:

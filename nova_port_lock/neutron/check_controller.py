@@ -13,7 +13,7 @@ import pecan
 from oslo_utils import uuidutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import conf, exceptions, lookup, policies, records, upstream
+from nova_port_lock.neutron import authority, conf, exceptions, lookup, policies, records, upstream
 from nova_port_lock.neutron.guards import gate, resources
 from nova_port_lock.neutron.guards.findings import (
     Finding,
@@ -23,11 +23,11 @@ from nova_port_lock.neutron.guards.findings import (
     Resource,
 )
 from nova_port_lock.neutron.guards.request import Request
+from nova_port_lock.neutron.rules import Mode
 from nova_port_lock.patching import Call
 
 
 def _question() -> tuple[api.Lock, frozenset[str]]:
-    """The lock is as Nova knows it: ours may be missing, as before the first sync."""
     try:
         body = pecan.request.json
         lock, attributes = api.Lock.from_body(body[api.RESOURCE]), frozenset(body["attributes"])
@@ -52,10 +52,16 @@ def _on_every_port(request: Request) -> Iterator[Finding]:
     lock: api.Lock = request["lock"]
     reason = lock.reason and lock.reason[: api.MAX_REASON]
     server = Holder(lock.project_id, lock.device_id.lower(), lock.locked_by, reason)
-    ports = lookup.ports_of_server(request.context, lock.device_id)
-    own = [port.id for port in ports if port.project_id == lock.project_id]
+    own = lookup.ports_of_server(request.context, lock.device_id, lock.project_id)
     holders = [server._replace(port=id_, parent=Resource("port", id_)) for id_ in own] or [server]
     yield Finding(Resource("server", server.server), KnownHolders(*holders), request["attributes"])
+
+
+def _stored(context: Any, described: api.Lock) -> api.Lock | None:
+    lock = lookup.lock(context, described.device_id.lower())
+    if lock is None or lock.project_id == context.project_id:
+        return lock
+    return lock if authority.may(context, policies.GET, lock.project_id) else None
 
 
 class CheckController:
@@ -66,11 +72,16 @@ class CheckController:
     def index(self, **query: Any) -> Any:
         if pecan.request.method != "POST":
             raise exceptions.PortLockNotFound(id="check")
-        lock, attributes = _question()
-        context = upstream.callers_context(None)
-        target = {"project_id": lock.project_id, "tenant_id": lock.project_id}
-        upstream.enforce_policy(context, policies.GET, target, pluralized=api.COLLECTION)
-        call = Call({"context": context, "lock": lock, "attributes": attributes}, lambda: None)
-        request = Request(call, self._settings.current, context.user_id)
-        gate.decide(request, "update", {Protection.PORT: _on_every_port})
+        described, attributes = _question()
+        context, settings = upstream.callers_context(None), self._settings.current
+        # Nova's word counts for more than our copy, which may be missing. A user's doesn't.
+        lock = described if gate.is_service(context, settings) else _stored(context, described)
+        attributes -= settings.writable
+        enforced = settings.port_mode is Mode.ENFORCE and settings.enforces(described.project_id)
+        if attributes and lock:
+            call = Call({"context": context, "lock": lock, "attributes": attributes}, lambda: None)
+            request = Request(call, settings, context.user_id)
+            gate.decide(request, "update", {Protection.PORT: _on_every_port})
+        elif attributes and enforced:
+            raise exceptions.PortLockNotFound(id=described.device_id)
         return pecan.Response(status=204)

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import difflib
-import re
-from collections.abc import Collection
 from typing import Any
 
+from neutron_lib.api import attributes
 from oslo_config import cfg, types
 from oslo_log import log
+from oslo_utils import uuidutils
 
-from nova_port_lock import api
+from nova_port_lock import api, options
 from nova_port_lock.neutron import rules
 from nova_port_lock.options import RoleNames
 
 LOG = log.getLogger(__name__)
 
-GROUP = "port_lock"
+GROUP = options.GROUP
 _DEFAULT_WRITABLE = ["name", "description", "data_plane_status"]
 
 OPTIONS = [
@@ -59,7 +58,7 @@ OPTIONS = [
                 ("enforce", "Refuse to change what a locked server's traffic depends on."),
             ],
         ),
-        default="off",
+        default="enforce",
         mutable=True,
         help="Whether a lock also holds the networks, subnets, routers and security group "
         "rules of its own project that the server uses.",
@@ -94,7 +93,7 @@ OPTIONS = [
                 ("none", "It passes no lock. It still lifts in_use_protection."),
             ],
         ),
-        default="all",
+        default="owner",
         mutable=True,
         help="Whose locks the tag lock-exempt passes. With all, an owner can tag their way past "
         "an admin's quarantine.",
@@ -119,24 +118,20 @@ def _names(values: list[str]) -> frozenset[str]:
 
 
 def _projects(values: list[str]) -> frozenset[str] | None:
-    """A wrong id would leave its project unprotected with no sign, so be loud about doubts."""
+    """Anything but an id would match no project, and so leave it unprotected."""
     projects = _names(values)
     for project in sorted(projects):
-        if not re.fullmatch(r"[^\s#;'\"\[\]]+", project):
+        if not uuidutils.is_uuid_like(project):
             raise ValueError(
-                f"[port_lock] enforced_projects has {project!r}. List project ids with commas "
-                "between them, with no quotes or brackets, and put a comment on a line of its own."
+                f"[port_lock] enforced_projects has {project!r}, which is no project's id. To "
+                "enforce for all, remove the option. Otherwise list ids from `openstack project "
+                "list`, with commas between them, and put a comment on a line of its own."
             )
-        if not re.fullmatch(r"[0-9a-f]{32}", project):
-            LOG.warning(
-                "[port_lock] enforced_projects lists %r, which doesn't look like a project's id. "
-                "A name has no effect. Find the id with: openstack project show NAME",
-                project,
-            )
-    return projects or None
+    return frozenset(map(rules.plain_id, projects)) or None
 
 
 def _read(conf: cfg.ConfigOpts) -> rules.Settings:
+    options.read_all(conf, OPTIONS)
     group = conf[GROUP]
     settings = rules.Settings(
         _names(group.writable_attributes),
@@ -162,14 +157,17 @@ class LiveSettings:
     def __init__(self, conf: cfg.ConfigOpts) -> None:
         conf.register_opts(OPTIONS, GROUP)
         self.current = _read(conf)
+        self._unknown_options = options.unknown(conf, OPTIONS)
         conf.register_mutate_hook(self._reload)
 
     def _reload(self, conf: cfg.ConfigOpts, changes: Any) -> None:
         try:
             self.current = _read(conf)
+            self._unknown_options = options.unknown(conf, OPTIONS)
         except ValueError as error:
             LOG.error("Keeping the previous [port_lock] settings: %s", error)
         else:
+            self.log_warnings()
             LOG.info("Reloaded [port_lock]: %s", self.describe_modes())
 
     def describe_modes(self) -> str:
@@ -179,14 +177,16 @@ class LiveSettings:
             shown["enforced_projects"] = ",".join(sorted(current.enforced_projects))
         return ", ".join(f"{name} = {value}" for name, value in shown.items())
 
-    def report_unknown_attributes(self, port_attributes: Collection[str]) -> None:
-        # Only a warning: the name may belong to an extension that is off for now.
-        known = {*port_attributes, *_DEFAULT_WRITABLE}
-        for name in sorted(self.current.writable - known):
-            close = difflib.get_close_matches(name, known, n=1)
-            LOG.warning(
-                "[port_lock] writable_attributes lists %r, which is not an attribute of "
-                "ports here, and has no effect.%s",
-                name,
-                f" Did you mean {close[0]!r}?" if close else "",
-            )
+    def warnings(self) -> list[str]:
+        """A sentence for each name in the config that has no effect."""
+        # No error: an attribute may belong to an extension that is off for now.
+        known = {*attributes.RESOURCES["ports"], *_DEFAULT_WRITABLE}
+        return self._unknown_options + [
+            f"[port_lock] writable_attributes lists {name!r}, which is not an attribute of "
+            f"ports here, and has no effect.{options.suggestion(name, known)}"
+            for name in sorted(self.current.writable - known)
+        ]
+
+    def log_warnings(self) -> None:
+        for warning in self.warnings():
+            LOG.warning("%s", warning)

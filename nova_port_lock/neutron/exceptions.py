@@ -90,7 +90,7 @@ class PortLockWaiverNeedsAdmin(exceptions.NotAuthorized):
 
 class PortLockWaiverLimitReached(exceptions.Conflict):
     message = (
-        "The project has %(limit)s live waivers, which is the limit. End some with "
+        "A project may have %(limit)s live waivers, and this would be more. End some with "
         "openstack port lock waiver delete, or use one for a server or the whole project."
     )
 

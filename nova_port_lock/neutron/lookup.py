@@ -14,7 +14,6 @@ from nova_port_lock.neutron import database, rules, upstream
 from nova_port_lock.neutron.address_locks.lookup import PORT_CARRIES_ONE
 from nova_port_lock.neutron.model import (
     LOCKED_SERVER,
-    has_compute_owner,
     has_tag,
     locks,
     ports,
@@ -55,8 +54,8 @@ _AUTOMATIC_SUBNETS = sa.select(_subnets.c.id).where(
     # With a delegated prefix, an address that is left out goes.
     sa.func.coalesce(_subnets.c.subnetpool_id, "") != constants.IPV6_PD_POOL_ID,
 )
-_OF_SERVER = sa.select(ports.c.id, ports.c.project_id).where(
-    ports.c.device_id == _ID, has_compute_owner(ports)
+_OF_SERVER = sa.select(ports.c.id).where(
+    ports.c.device_id == _ID, ports.c.project_id == sa.bindparam("project")
 )
 _LOCKED_ON_SUBNET = (
     _PORT.join(_addresses, _addresses.c.port_id == ports.c.id)
@@ -119,9 +118,9 @@ def lock(context: Any, server_id: str) -> Lock | None:
     return Lock(*row) if row else None
 
 
-def ports_of_server(context: Any, server_id: str) -> list[Any]:
-    """The id and the project_id of each."""
-    return list(database.rows(context, _OF_SERVER, id=server_id))
+def ports_of_server(context: Any, server_id: str, project_id: str | None) -> list[str]:
+    """Of one project, as anyone can write a server's id on a port of their own."""
+    return [row.id for row in database.rows(context, _OF_SERVER, id=server_id, project=project_id)]
 
 
 def automatic_subnets(context: Any, subnet_ids: Collection[str]) -> set[str]:

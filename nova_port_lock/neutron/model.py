@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 import sqlalchemy as sa
+from neutron_lib.constants import ACTIVE
 from neutron_lib.db import constants, model_base
 from sqlalchemy import orm
 
@@ -71,13 +72,22 @@ def has_tag(table: Any) -> sa.ColumnElement[bool]:
     )
 
 
+def _names(lock: Any, port: Any) -> sa.ColumnElement[bool]:
+    return sa.and_(lock.c.id == port.c.device_id, lock.c.project_id == port.c.project_id)
+
+
 def covers(lock: Any, port: Any) -> sa.ColumnElement[bool]:
-    """The definition of a locked port."""
-    return sa.and_(
-        lock.c.id == port.c.device_id,
-        lock.c.project_id == port.c.project_id,
-        has_compute_owner(port),
+    """The definition of a locked port. Nova finds a server's ports by device_id alone.
+
+    Before Nova deletes one, it clears both the owner and the host, which no tenant can.
+    """
+    binding = upstream.bindings.alias()
+    is_bound = sa.exists().where(
+        binding.c.port_id == port.c.id, binding.c.status == ACTIVE, binding.c.host != ""
     )
+    # By length: to MySQL, a space equals the empty text.
+    has_owner = sa.func.length(port.c.device_owner) > 0
+    return _names(lock, port) & (has_owner | is_bound.correlate_except(binding))
 
 
 def _lock_of_trunk(trunk_id: Any) -> Any:
@@ -109,7 +119,7 @@ LOCKED_SERVER = _lock_of_port()
 # These two attributes cost no query: they extend the one that loads a port and its subport row.
 upstream.Port.port_lock = orm.relationship(
     PortLock,
-    primaryjoin=covers(locks, ports),
+    primaryjoin=_names(locks, ports),
     # Many-to-one: neutron-lib would give any other kind a backref that can't be joined.
     foreign_keys=[ports.c.device_id],
     lazy="joined",
@@ -122,7 +132,9 @@ upstream.SubPort.locked_server = orm.column_property(
 
 def is_locked(port: Any) -> bool:
     """Whether a loaded Port model is locked."""
-    # The owner is checked again, as it may have changed since the join was loaded.
-    if rules.is_compute_owner(port.device_owner or "") and port.port_lock is not None:
-        return True
+    # The device is checked again, as it may have changed since the join was loaded.
+    if port.port_lock is not None and port.port_lock.id == port.device_id.strip().lower():
+        hosts = (binding.host for binding in port.port_bindings if binding.status == ACTIVE)
+        if port.device_owner or any(hosts):
+            return True
     return port.sub_port is not None and port.sub_port.locked_server is not None

@@ -12,6 +12,7 @@ from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock.neutron import rules
+from nova_port_lock.neutron.exceptions import PortLockResourceNotFound
 
 LOG = log.getLogger(__name__)
 
@@ -43,23 +44,38 @@ def _nova() -> adapter.Adapter:
     )
 
 
-def _ask(context: Any, server_id: str) -> bool:
+def _get(context: Any, path: str) -> Any:
+    """The body of a server's resource, or None if the server is gone."""
     if db_api.is_session_active(context.session):
         raise _CannotTell("the request is inside a database transaction")
     nova: Any = _nova()
-    # Not the server itself: to show that, Nova calls Neutron, whose workers
-    # might all be waiting here.
-    response = nova.get(
-        f"/servers/{server_id}/metadata", raise_exc=False, global_request_id=context.global_id
-    )
+    response = nova.get(f"/servers/{path}", raise_exc=False, global_request_id=context.global_id)
     if response.status_code == 200:
-        return True
+        return response.json()
     if response.status_code != 404 or "itemNotFound" not in response.json():
         raise _CannotTell(f"Nova answered {response.status_code}")
     roles = nova.session.auth.get_access(nova.session).role_names
     if "admin" not in (role.lower() for role in roles):
         raise _CannotTell("the [nova] account needs the admin role to see other projects' servers")
-    return False
+    return None
+
+
+def _ask(context: Any, server_id: str) -> bool:
+    # Not the server itself: to show that, Nova calls Neutron, whose workers
+    # might all be waiting here.
+    return _get(context, f"{server_id}/metadata") is not None
+
+
+def project_of(context: Any, server_id: str) -> str | None:
+    """The server's project, or None if Nova can't tell. Raises if there is no such server."""
+    try:
+        found = _get(context, server_id)
+    except _FAILURES as error:
+        LOG.warning("Could not ask Nova for the project of server %s: %s", server_id, error)
+        return None
+    if found is None:
+        raise PortLockResourceNotFound(type="server", id=server_id)
+    return str(found["server"]["tenant_id"])
 
 
 def has_server(context: Any, port: rules.Port) -> bool | None:

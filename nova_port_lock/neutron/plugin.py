@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from neutron_lib import context as neutron_context
-from neutron_lib.api import attributes
 from neutron_lib.db import model_query, resource_extend
 from neutron_lib.db import utils as db_utils
 from neutron_lib.services import base
@@ -104,7 +103,7 @@ class PortLockPlugin(WaiversMixin, AddressLocksMixin, base.ServicePluginBase):
         self._guarding = True
         # A join of ours that doesn't fit this Neutron should stop the start, not fail a request.
         orm.configure_mappers()
-        self.settings.report_unknown_attributes(attributes.RESOURCES["ports"])
+        self.settings.log_warnings()
         LOG.info(
             "nova-port-lock %s: guards loaded, %s", __version__, self.settings.describe_modes()
         )

@@ -39,7 +39,9 @@ def choice(body: Body, field: str, choices: Collection[str]) -> str:
 def identifier(body: Body, field: str) -> str:
     value = body[field]
     if not (isinstance(value, str) and validation.IDENTIFIER.fullmatch(value)):
-        raise InvalidField(field, "it must be an id, of up to 255 characters and with no spaces")
+        raise InvalidField(
+            field, "it must be an id, of up to 255 characters and with no space around it"
+        )
     return value
 
 
@@ -95,8 +97,11 @@ class RecordsController(upstream.CollectionsController):
     item_controller_class = _RecordController
 
     def create(self, resources: list[Body]) -> Any:
-        if pecan.request.context["is_bulk"]:
-            raise InvalidField(self.collection, f"send one at a time, as {self.resource}")
-        if pecan.request.json[self.resource].keys() & {"project_id", "tenant_id"}:
-            raise InvalidField("project_id", "it is read-only, and comes from the resource")
+        if len(resources) > api.MAX_RECORDS:
+            raise InvalidField(self.collection, f"it may have {api.MAX_RECORDS} items at most")
+        # By now Neutron has filled in the caller's project, so look at what was sent.
+        body = pecan.request.json
+        for item in body.get(self.collection, [body]):
+            if item.get(self.resource, item).keys() & {"project_id", "tenant_id"}:
+                raise InvalidField("project_id", "it is read-only, and comes from the resource")
         return super().create(resources)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from oslo_utils import uuidutils
@@ -33,17 +33,17 @@ class Settings:
     service_roles: frozenset[str]
     # The value of in_use_protection. Release 1.0 had no other mode, hence the name.
     mode: Mode
-    path_mode: Mode = Mode.OFF
+    path_mode: Mode = Mode.ENFORCE
     port_mode: Mode = Mode.ENFORCE
     # None for all.
     enforced_projects: frozenset[str] | None = None
-    tag_passes: TagPasses = TagPasses.ALL
+    tag_passes: TagPasses = TagPasses.OWNER
     waiver_retention_days: int = 400
 
     def enforces(self, project_id: str | None) -> bool:
         """False for a project that gets `audit` wherever a mode says `enforce`."""
         projects = self.enforced_projects
-        return projects is None or (project_id or "").lower() in projects
+        return projects is None or plain_id(project_id or "") in projects
 
     @property
     def modes(self) -> dict[str, str]:
@@ -69,12 +69,9 @@ class Port:
     has_locked_address: bool = False
 
 
-class Verdict(enum.Enum):
-    ALLOW = enum.auto()
-    LOCKED = enum.auto()
-    WOULD_BE_LOCKED = enum.auto()
-    # To be refused or audited, unless Nova says that the server is gone.
-    IN_USE = enum.auto()
+def plain_id(project_id: str) -> str:
+    """As Keystone spells a UUID."""
+    return project_id.lower().replace("-", "")
 
 
 def is_service(
@@ -97,26 +94,6 @@ def is_in_use(port: Port, settings: Settings) -> bool:
         and port.device_owner.lower() not in _NOT_SERVERS
         and uuidutils.is_uuid_like(port.device_id)
     )
-
-
-def on_delete(port: Port, settings: Settings) -> Verdict:
-    """Stays only because it was released."""
-    if port.locked_server:
-        return Verdict.LOCKED
-    return Verdict.IN_USE if is_in_use(port, settings) else Verdict.ALLOW
-
-
-def on_update(
-    port: Port, request: Mapping[str, Any], changed: Set[str], settings: Settings
-) -> Verdict:
-    """`changed` names the attributes of `request` that differ from the port's."""
-    if port.locked_server:
-        return Verdict.LOCKED if changed - settings.writable else Verdict.ALLOW
-    if port.next_locked_server and is_compute_owner(request.get("device_owner", port.device_owner)):
-        return Verdict.WOULD_BE_LOCKED
-    if changed & DEVICE_ATTRIBUTES and is_in_use(port, settings):
-        return Verdict.IN_USE
-    return Verdict.ALLOW
 
 
 def moves_floating_ip(request: Mapping[str, Any], current: Mapping[str, str]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import pecan
 
 from nova_port_lock import __version__, api
-from nova_port_lock.neutron import authority, conf, nova_api, policies, records, upstream
+from nova_port_lock.neutron import authority, conf, nova_api, policies, records, rules, upstream
 from nova_port_lock.neutron.guards import gate
 
 
@@ -50,13 +50,15 @@ class SettingsController(upstream.Controller):
     def _shown_to(self, context: Any) -> dict[str, Any]:
         settings = self._settings.current
         projects = settings.enforced_projects
-        if projects and not (authority.is_admin(context) or gate.is_service(context, settings)):
+        is_operator = authority.is_admin(context) or gate.is_service(context, settings)
+        if projects and not is_operator:
             # Who else is in a pilot is no customer's business.
-            projects &= {(context.project_id or "").lower()}
+            projects &= {rules.plain_id(context.project_id or "")}
         return {
             "version": __version__,
             **settings.modes,
             "enforced_projects": None if projects is None else sorted(projects),
             "tag_passes": settings.tag_passes.value,
             "waiver_retention_days": settings.waiver_retention_days,
+            "config_warnings": self._settings.warnings() if is_operator else [],
         }

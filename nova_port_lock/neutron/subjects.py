@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from neutron_lib.context import Context
 
-from nova_port_lock.neutron import database, lookup, model, upstream
+from nova_port_lock.neutron import database, model, upstream
 
 _BY_ID = {
     type_: sa.select(table.c.id, table.c.project_id).where(table.c.id == sa.bindparam("id"))
@@ -30,16 +30,8 @@ class Subject(NamedTuple):
 
 
 def find(context: Context, resource_type: str, resource_id: str | None) -> Subject | None:
-    """In any project. Neutron knows no list of projects, so each of those is taken on trust."""
-    if resource_type in ("project", "cloud"):
-        return Subject(resource_id, resource_id)
+    """A row of Neutron's, or a server's lock, in any project."""
     resource_id = resource_id and resource_id.lower()
     if row := database.first(context, _BY_ID[resource_type], id=resource_id):
         return Subject(row.id, row.project_id or None)
-    if resource_type == "server" and resource_id:
-        # It has no lock, but its ports may be protected as ports in use.
-        ports = lookup.ports_of_server(context, resource_id)
-        # Anyone can write a server's id on a port of their own, so the caller's come first.
-        for port in sorted(ports, key=lambda port: port.project_id != context.project_id):
-            return Subject(resource_id, port.project_id)
     return None

@@ -49,6 +49,7 @@ routes = l3.RouterRoute.__table__
 conntrack_helpers = conntrack_helper.ConntrackHelper.__table__
 topologies = auto_allocate.AutoAllocatedTopology.__table__
 local_ips = local_ip.LocalIP.__table__
+bindings = ml2_models.PortBinding.__table__
 binding_levels = ml2_models.PortBindingLevel.__table__
 router_ports = l3.RouterPort.__table__
 floating_ips = FloatingIP.__table__

@@ -9,8 +9,8 @@ from nova_port_lock.neutron import database, exceptions
 
 # A reason is stored as UTF-8 bytes, so it may hold anything but a lone surrogate.
 LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
-# Keystone's ids are hexadecimal by default, but a directory behind it may give others.
-IDENTIFIER = re.compile(r"[^\s\x00-\x1f\x7f\ud800-\udfff\U00010000-\U0010ffff]{1,255}")
+# Keystone's ids are hexadecimal by default, but a directory behind it may give users any text.
+IDENTIFIER = re.compile(r"(?!\s)[^\x00-\x1f\x7f\ud800-\udfff\U00010000-\U0010ffff]{1,255}(?<!\s)")
 _UNSTORABLE = {
     "reason": LONE_SURROGATE,
     "project_id": re.compile(rf"\x00|{database.UNSTORABLE.pattern}"),

@@ -1,6 +1,7 @@
 import pytest
 from oslo_config import cfg
 
+from nova_port_lock import options
 from nova_port_lock.neutron import conf, rules
 
 
@@ -38,6 +39,7 @@ def test_spaces_case_quotes_and_a_trailing_comma_do_not_matter(load):
     [
         ("writable_attributes = name,device_owner", "would lift the lock"),
         ("service_roles = service  # as before", "a line of its own"),
+        ("waiver_retention_days =", "waiver_retention_days is empty"),
         ("service_roles =", "Nova itself would be refused"),
         ("in_use_protection = true", r"\[off, audit, enforce\]"),
     ],
@@ -57,13 +59,20 @@ def test_a_pilots_projects_may_stand_on_several_lines_and_an_empty_list_means_al
     assert load("enforced_projects =").enforces("any")
 
 
-@pytest.mark.parametrize("value", ["p1 p2", "p1  # the pilot", "['p1', 'p2']", "p1;p2"])
+@pytest.mark.parametrize(
+    "value", ["all", "*", "payroll", f"{'a' * 32} {'b' * 32}", f"{'a' * 32}  # the pilot", "['p1']"]
+)
 def test_a_list_of_projects_that_would_silently_match_none_is_an_error(load, value):
     with pytest.raises(ValueError, match="enforced_projects.*commas"):
         load(f"enforced_projects = {value}")
 
 
-def test_a_projects_name_in_place_of_its_id_is_logged(load, caplog):
-    load("enforced_projects = payroll")
+def test_a_misspelt_option_is_named_with_the_nearest_one(tmp_path):
+    (tmp_path / "a.conf").write_text("[port_lock]\npath-protection = off\ntag_passes = all")
+    (tmp_path / "b.conf").write_text("[database]\nother = 1")
+    config = cfg.ConfigOpts()
+    config(["--config-dir", str(tmp_path)])
 
-    assert "openstack project show" in caplog.text
+    (warning,) = options.unknown(config, conf.OPTIONS)
+
+    assert "'path-protection'" in warning and "Did you mean 'path_protection'?" in warning

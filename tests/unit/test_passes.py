@@ -37,6 +37,7 @@ WAIVERS = st.builds(
     PROJECTS,
     st.none() | st.frozensets(NAMES | st.just(api.ALLOW_DELETE), min_size=1),
     st.sampled_from(api.LOCKED_BY),
+    st.sampled_from(["me", None]),
     # The API stores a waiver for a project as that project's, whoever asks.
 ).filter(lambda waiver: waiver.resource_type != "project" or waiver.project_id == "p1")
 MODES = st.sampled_from([Mode.ENFORCE, Mode.ENFORCE, Mode.ENFORCE, Mode.AUDIT])
@@ -56,6 +57,8 @@ def waives(waiver, holder, changed):
     could_unlock = waiver.granted_by == "admin" or (
         holder.locked_by != "admin" and holder.project_id == waiver.project_id
     )
+    if waiver.resource_type in ("project", "cloud") and waiver.user_id is None:
+        could_unlock &= holder.locked_by != "admin"
     names_it = waiver.resource in (
         RESOURCE,
         holder.parent,

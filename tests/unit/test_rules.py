@@ -4,7 +4,7 @@ import pytest
 
 from nova_port_lock import api
 from nova_port_lock.neutron import exceptions, rules
-from nova_port_lock.neutron.rules import Mode, Port, Settings, Verdict
+from nova_port_lock.neutron.rules import Mode, Port, Settings
 
 SERVER = "91ab0000-0000-4000-8000-000000000000"
 OFF = Settings(frozenset({"name"}), frozenset({"service"}), Mode.OFF)
@@ -12,7 +12,6 @@ ENFORCE = dataclasses.replace(OFF, mode=Mode.ENFORCE)
 
 FREE = Port("port", "project", "", "")
 ATTACHED = Port("port", "project", SERVER, "compute:nova")
-LOCKED = dataclasses.replace(ATTACHED, locked_server=SERVER, next_locked_server=SERVER)
 
 
 @pytest.mark.parametrize(
@@ -30,45 +29,18 @@ def test_only_services_and_neutron_itself_pass(user, project, roles, passes):
 
 
 @pytest.mark.parametrize(
-    ("port", "settings", "verdict"),
+    ("port", "settings", "in_use"),
     [
-        (LOCKED, OFF, Verdict.LOCKED),
-        (LOCKED, ENFORCE, Verdict.LOCKED),
-        (ATTACHED, OFF, Verdict.ALLOW),
-        (ATTACHED, ENFORCE, Verdict.IN_USE),
-        (FREE, ENFORCE, Verdict.ALLOW),
-        (dataclasses.replace(ATTACHED, device_owner="compute:kuryr"), ENFORCE, Verdict.ALLOW),
-        (dataclasses.replace(ATTACHED, device_owner=""), ENFORCE, Verdict.ALLOW),
-        (dataclasses.replace(ATTACHED, device_id="../flavors"), ENFORCE, Verdict.ALLOW),
+        (ATTACHED, OFF, False),
+        (ATTACHED, ENFORCE, True),
+        (FREE, ENFORCE, False),
+        (dataclasses.replace(ATTACHED, device_owner="compute:kuryr"), ENFORCE, False),
+        (dataclasses.replace(ATTACHED, device_owner=""), ENFORCE, False),
+        (dataclasses.replace(ATTACHED, device_id="../flavors"), ENFORCE, False),
     ],
 )
-def test_the_verdict_on_a_delete(port, settings, verdict):
-    assert rules.on_delete(port, settings) is verdict
-
-
-@pytest.mark.parametrize(
-    ("port", "changed", "verdict"),
-    [
-        (LOCKED, set(), Verdict.ALLOW),
-        (LOCKED, {"name"}, Verdict.ALLOW),
-        (LOCKED, {"name", "an_attribute_of_a_future_extension"}, Verdict.LOCKED),
-        (ATTACHED, {"fixed_ips"}, Verdict.ALLOW),
-        (ATTACHED, {"device_owner"}, Verdict.IN_USE),
-        (FREE, {"device_id"}, Verdict.ALLOW),
-    ],
-)
-def test_the_verdict_on_an_update(port, changed, verdict):
-    assert rules.on_update(port, {}, changed, ENFORCE) is verdict
-
-
-def test_a_port_joins_a_locked_server_only_with_a_compute_owner():
-    port = dataclasses.replace(FREE, next_locked_server=SERVER)
-
-    def verdict(**request):
-        return rules.on_update(port, request, set(request), OFF)
-
-    assert verdict(device_id=SERVER) is Verdict.ALLOW
-    assert verdict(device_id=SERVER, device_owner="Compute:az") is Verdict.WOULD_BE_LOCKED
+def test_which_ports_are_in_use(port, settings, in_use):
+    assert rules.is_in_use(port, settings) is in_use
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from neutron_lib import constants
 from neutron_lib.context import Context
 
 from nova_port_lock.neutron import database, upstream
-from nova_port_lock.neutron.address_locks.model import table
+from nova_port_lock.neutron.address_locks.model import SELECT, table
 from nova_port_lock.neutron.model import ports
 
 _floating_ips, _router_ports = upstream.floating_ips, upstream.router_ports
@@ -29,11 +29,11 @@ _CARRIERS = [
 
 def _any_of(*alternatives: list[Any]) -> sa.Executable:
     # Two of each are enough: no one passes any of them, and an admin's is the one to name.
-    selects = (sa.select(table).where(*each).order_by(_lock.locked_by) for each in alternatives)
+    selects = (SELECT.where(*each).order_by(_lock.locked_by) for each in alternatives)
     return sa.union_all(*(sa.select(select.limit(2).subquery()) for select in selects))
 
 
-_OF_FLOATING_IP = sa.select(table).where(_lock.floatingip_id == _ID)
+_OF_FLOATING_IP = SELECT.where(_lock.floatingip_id == _ID)
 _CARRIED_BY_PORT = _any_of(*([port == _ID, *joins] for port, joins in _CARRIERS))
 # In a query on ports: whether carried_by_port would find anything.
 PORT_CARRIES_ONE = sa.or_(
@@ -45,7 +45,7 @@ _on_a_port_of_the_router = [
 ]
 _OF_GATEWAYS = _any_of([_lock.router_id == _ID], [*_on_a_port_of_the_router, _is_gateway])
 _OF_INTERFACE = {
-    key: sa.select(table).where(*_on_a_port_of_the_router, ~_is_gateway, *conditions)
+    key: SELECT.where(*_on_a_port_of_the_router, ~_is_gateway, *conditions)
     for key, conditions in {
         "port_id": [_lock.port_id == _WHICH],
         "subnet_id": [_addresses.c.port_id == _lock.port_id, _addresses.c.subnet_id == _WHICH],
@@ -60,7 +60,7 @@ _WITHIN = {
     )
 }
 # A port that a user gave it stays.
-_WITHIN["local_ip"] = sa.select(table).where(
+_WITHIN["local_ip"] = SELECT.where(
     _local_ips.c.id == _ID,
     _local_ips.c.local_port_id == ports.c.id,
     ports.c.device_owner == constants.DEVICE_OWNER_LOCAL_IP,

@@ -42,14 +42,22 @@ class AddressLocksMixin:
     """Neutron has checked policy for the caller's own project, or for the stored lock."""
 
     def create_address_lock(self, context: Context, address_lock: Body) -> Any:
-        wanted = address_lock[api.ADDRESS_LOCK]
+        return self.create_address_lock_bulk(context, {api.ADDRESS_LOCKS: [address_lock]})[0]
+
+    def create_address_lock_bulk(self, context: Context, address_locks: Body) -> Any:
+        wanted = [each[api.ADDRESS_LOCK] for each in address_locks[api.ADDRESS_LOCKS]]
+        rows = tuple(self._address_lock_row(context, each) for each in wanted)
+        store.add(context, rows)
+        return [_body(types.SimpleNamespace(**row)) for row in rows]
+
+    def _address_lock_row(self, context: Context, wanted: Body) -> Body:
         resource_type = records.choice(wanted, "resource_type", api.ADDRESS_LOCK_TYPES)
         resource_id = records.identifier(wanted, "resource_id")
         reason = None if wanted["reason"] in (None, "") else records.reason(wanted)
         subject = subjects.find(context, resource_type, resource_id)
         if subject is None or not authority.may(context, policies.CREATE, subject.project_id):
             raise exceptions.PortLockResourceNotFound(type=resource_type, id=resource_id)
-        row = {
+        return {
             "id": str(uuid.uuid4()),
             "project_id": subject.project_id or "",
             **dict.fromkeys(column.name for column in model.REFERENCES.values()),
@@ -59,8 +67,6 @@ class AddressLocksMixin:
             "created_by": context.user_id or "",
             "created_at": timeutils.utcnow().replace(microsecond=0),
         }
-        store.add(context, row, resource_type, resource_id)
-        return _body(types.SimpleNamespace(**row))
 
     def get_address_lock(self, context: Context, id: str, fields: Any = None) -> Any:
         row = store.get(context, id)

@@ -11,9 +11,9 @@ from neutron_lib.db import api as db_api
 from oslo_db import exception as db_exception
 
 from nova_port_lock.neutron import database, exceptions
-from nova_port_lock.neutron.address_locks.model import table
+from nova_port_lock.neutron.address_locks.model import REFERENCES, SELECT, table
 
-_BY_ID = sa.select(table).where(table.c.id == sa.bindparam("id"))
+_BY_ID = SELECT.where(table.c.id == sa.bindparam("id"))
 
 
 def get(context: Context, lock_id: str) -> Any:
@@ -21,11 +21,14 @@ def get(context: Context, lock_id: str) -> Any:
 
 
 @db_api.retry_if_session_inactive()
-def add(context: Context, row: Mapping[str, Any], resource_type: str, resource_id: str) -> None:
-    named = {"type": resource_type, "id": resource_id}
+def add(context: Context, rows: tuple[Mapping[str, Any], ...]) -> None:
+    """All or none."""
     try:
         with db_api.CONTEXT_WRITER.using(context) as session:
-            database.connection(session).execute(sa.insert(table), row)
+            for row in rows:
+                ids = {type_: row[column.name] for type_, column in REFERENCES.items()}
+                named = next({"type": type_, "id": id_} for type_, id_ in ids.items() if id_)
+                database.connection(session).execute(sa.insert(table), row)
     except db_exception.DBDuplicateEntry:
         raise exceptions.AddressLockExists(locked_by=row["locked_by"], **named) from None
     except db_exception.DBReferenceError:

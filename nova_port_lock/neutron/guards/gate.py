@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextvars
 import functools
+import urllib.parse
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -47,7 +48,8 @@ _admitted = contextvars.ContextVar("admitted", default=False)
 
 def is_service(context: Context, settings: rules.Settings) -> bool:
     # Not context.is_admin or is_service_role: elevating a context grants both.
-    roles = [*(context.roles or ()), *(context.service_roles or ())]
+    relayed = upstream.request_header(api.RELAYED_HEADER)
+    roles = [*(context.roles or ()), *(() if relayed else context.service_roles or ())]
     return rules.is_service(context.user_id, context.project_id, roles, settings)
 
 
@@ -74,13 +76,19 @@ def check(
         # That plugin may have committed its own part, so it is too late to refuse.
         return
     request = Request(call, settings, context.user_id)
+    if not context.user_id and not context.project_id:
+        # Neutron's own work.
+        return
     if is_service(context, settings):
-        server = upstream.request_header(api.SERVER_HEADER)
-        if not (entrance.judges_services and server and uuidutils.is_uuid_like(server)):
-            return
-        user = upstream.request_header(api.USER_HEADER) or context.user_id
-        request = Request(call, settings, user, server.lower())
-        guards.pop(Protection.IN_USE, None)
+        server = upstream.request_header(api.SERVER_HEADER) or ""
+        user = urllib.parse.unquote(upstream.request_header(api.USER_HEADER) or "")
+        acts_for = None
+        if entrance.judges_services and uuidutils.is_uuid_like(server):
+            acts_for = server.lower()
+            guards.pop(Protection.IN_USE, None)
+        else:
+            guards = {p: guard for p, guard in guards.items() if p is Protection.ADDRESS}
+        request = Request(call, settings, user or context.user_id, acts_for, by_service=True)
     decide(request, entrance.action, guards, denied_by_policy)
 
 
@@ -137,11 +145,11 @@ class _Decision:
         return None
 
     def _must_know(self, protection: Protection) -> bool:
-        """False where no answer may change because we can't tell: in an audit, and for Nova."""
+        """False where no answer may change because we can't tell: in an audit, or to a service."""
         request, context = self._request, upstream.callers_context(self._request.context)
         # An address lock has no mode, but a cloud that only audits must fail no more than stock.
         like = Protection.PORT if protection is Protection.ADDRESS else protection
-        if request.acts_for or passes.mode_of(like, request.settings) is Mode.AUDIT:
+        if request.by_service or passes.mode_of(like, request.settings) is Mode.AUDIT:
             return False
         # The lock's project is not known yet. Only an admin changes what any project holds.
         return bool(context.is_admin) or request.settings.enforces(context.project_id)

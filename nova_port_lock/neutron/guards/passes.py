@@ -64,7 +64,8 @@ def scope_of_waiver(waiver: Waiver, finding: Finding) -> Scope | None:
         return None
     # Its grantor passes the locks that they could lift in Nova, and no others.
     by_owner = waiver.granted_by != "admin"
-    scope = Scope(project_id=waiver.project_id if by_owner else None, owners_only=by_owner)
+    project_id = waiver.project_id if by_owner else None
+    scope = Scope(project_id=project_id, owners_only=not waiver.passes_admins_locks)
     if waiver.resource_type == "project":
         return scope._replace(project_id=waiver.resource_id)
     if waiver.resource_type == "server":

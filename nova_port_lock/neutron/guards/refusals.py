@@ -74,18 +74,21 @@ def _subjects(finding: Finding, holder: Holder) -> Iterator[Resource]:
 
 
 def _waiver(
-    request: Request, blocked: Sequence[Verdict], holder: Holder, as_admin: bool
+    request: Request, blocked: Sequence[Verdict], holder: Holder, as_admin: bool, *also: str
 ) -> Iterator[WayOut]:
     """The narrowest one that the caller could create, and that would pass every holder."""
     caller = upstream.callers_context(request.context)
-    allow = frozenset(name for verdict in blocked for name in verdict.finding.allow)
+    allow = frozenset(also).union(*(verdict.finding.allow for verdict in blocked))
     for kind, id_ in _subjects(blocked[0].finding, holder):
-        found = subjects.find(request.context, kind, id_)
+        found: subjects.Subject | None = subjects.Subject(id_, holder.project_id)
+        if kind in api.TAGGABLE_TYPES:
+            found = subjects.find(request.context, kind, id_)
         if found is None or not (
             request.acts_for or authority.may(caller, waiver_policies.CREATE, found.project_id)
         ):
             continue
-        waiver = Waiver("", kind, found.id, found.project_id, allow, authority.NAMES[as_admin])
+        granted_by = authority.NAMES[as_admin]
+        waiver = Waiver("", kind, found.id, found.project_id, allow, granted_by, request.user_id)
         scopes = [passes.scope_of_waiver(waiver, verdict.finding) for verdict in blocked]
         if all(s and not verdict.blocker_outside(s) for verdict, s in zip(blocked, scopes)):
             names = {"resource_type": kind, "resource_id": found.id, "allow": sorted(allow)}
@@ -104,13 +107,21 @@ def _past_locks(
     yield from _waiver(request, blocked, holder, as_admin)
 
 
+def _keeping_the_address(resource: Resource) -> Iterator[WayOut]:
+    """A service deletes what it finds attached, so its delete can finish once this isn't."""
+    if resource.type == "port":
+        yield {"type": "disown", "port": resource.id}
+    elif resource.type == "floatingip":
+        yield {"type": "disassociate", "floatingip": resource.id}
+
+
 def describe(
     request: Request, action: str, blocked: Sequence[Verdict], denied_by_policy: bool
 ) -> Refusal:
     """`blocked` are the verdicts that have a blocker, in the order of their protections."""
     caller, protection = upstream.callers_context(request.context), blocked[0].protection
-    # A service that acts for a server hands the answer to a user, of whom we know nothing.
-    as_admin = not request.acts_for and authority.is_admin(caller)
+    # A service hands the answer to a user, of whom we know nothing.
+    as_admin = not request.by_service and authority.is_admin(caller)
     if protection is Protection.ADDRESS:
         blocked = [verdict for verdict in blocked if verdict.protection is protection]
     # An admin's lock comes first: it decides what an owner can do.
@@ -123,9 +134,12 @@ def describe(
     ways_out: list[WayOut]
     if protection is Protection.IN_USE:
         server = holder.server if readable else None
+        # Policy lets the caller delete the port only once it is disowned.
+        also = ["device_owner"] if denied_by_policy else []
+        tag = {"type": "tag", "resource_type": "port", "resource_id": holder.port}
         ways_out = [
             {"type": "detach", "server": server, "port": holder.port},
-            {"type": "tag", "resource_type": "port", "resource_id": holder.port},
+            next(_waiver(request, blocked, holder, as_admin, *also), tag),
         ]
     elif not readable:
         ways_out = _ASK_PROJECT
@@ -138,4 +152,6 @@ def describe(
         # No waiver allows what policy denies.
         ways_out = [way for way in ways if not (denied_by_policy and way["type"] == "waiver")]
     finding = blocked[0].finding
+    if request.by_service and protection is Protection.ADDRESS and not finding.attributes:
+        ways_out = [*_keeping_the_address(finding.resource), *ways_out]
     return Refusal(protection, finding, action, holder, readable, locks, ways_out or _ASK_ADMIN)

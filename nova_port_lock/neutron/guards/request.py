@@ -22,6 +22,8 @@ class Request:
     user_id: str | None
     # The server that a service says it acts for. Its own lock is never in the way.
     acts_for: str | None = None
+    # Whether the caller is a service, which only address locks and other servers' locks stop.
+    by_service: bool = False
     _answers: dict[Hashable, Any] = dataclasses.field(default_factory=dict)
 
     def __getitem__(self, parameter: str) -> Any:

@@ -44,8 +44,18 @@ def _logged(effect: _Effect, call: Call) -> Any:
     return result
 
 
+def _created(call: Call) -> Any:
+    """Of the resources that take the tag, only a port takes tags in its create request."""
+    result = call.proceed()
+    for port in result if isinstance(result, list) else [result]:
+        if api.EXEMPT_TAG in port.get("tags", ()):
+            named = {"resource_type": "port", "resource": port["id"]}
+            log_lines.write(api.TAG_LINE, call["context"], action="set", **named)
+    return result
+
+
 def wrappers() -> dict[Target, Wrapper]:
-    return {
+    return {upstream.CREATE_PORT: _created, upstream.CREATE_PORTS: _created} | {
         target: functools.partial(_logged, effect)
         for target, effect in _EFFECTS.items()
         # Neutron 24 has no route that adds several.

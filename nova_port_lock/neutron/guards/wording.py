@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import shlex
 
-from nova_port_lock.api import Lock
+from nova_port_lock.api import EXEMPT_TAG
 from nova_port_lock.neutron import messages
 from nova_port_lock.neutron.guards.findings import MAX_COUNTED, Protection
 from nova_port_lock.neutron.guards.refusals import Refusal, WayOut
 from nova_port_lock.text import printable
 
+_KEEP = "To keep the address, run this and repeat the delete:"
 _NOUNS = {"floatingip": "Floating IP", "local_ip": "Local IP", "qos_policy": "QoS policy"}
 
 
@@ -58,12 +59,23 @@ def _waiver_command(way: WayOut) -> str:
 
 def _way_out(refusal: Refusal, way: WayOut) -> str:
     if way["type"] == "unlock":
-        return messages.unlock(Lock(way["server"], ""), False, way["detach"])
+        then = ", and then detach the port" if way["detach"] else ""
+        return f"Unlock it first{then}: openstack server unlock {way['server']}"
+    if way["type"] == "detach":
+        server = way["server"] or "SERVER"
+        return f"Detach it instead: openstack server remove port {server} {way['port']}"
+    if way["type"] == "tag":
+        return f"Or free it with a tag: openstack port set --tag {EXEMPT_TAG} {way['resource_id']}"
+    if way["type"] == "disown":
+        return f"{_KEEP} openstack port unset --device --device-owner {way['port']}"
+    if way["type"] == "disassociate":
+        return f"{_KEEP} openstack floating ip unset --port {way['floatingip']}"
     if way["type"] == "waiver":
         start = "Or allow" if len(refusal.ways_out) > 1 else "Allow"
         return f"{start} just this change, for 15 minutes: {_waiver_command(way)}"
     if way["type"] == "delete_address_lock":
-        return f"Delete that lock first: openstack address lock delete {way['address_lock']}"
+        start = "Or delete" if len(refusal.ways_out) > 1 else "Delete"
+        return f"{start} that lock first: openstack address lock delete {way['address_lock']}"
     if refusal.protection is Protection.ADDRESS:
         if way["type"] == "ask_admin":
             return "An admin set it, so ask an admin to delete it."
@@ -76,10 +88,14 @@ def _way_out(refusal: Refusal, way: WayOut) -> str:
 
 
 def explain(refusal: Refusal, server_checked: bool, denied_by_policy: bool) -> str:
-    if refusal.protection is Protection.IN_USE:
-        detach = refusal.ways_out[0]
-        return messages.sentences(
-            messages.in_use(detach["port"], detach["server"], server_checked),
-            messages.tag_if_undetachable(detach["port"], then_disown=denied_by_policy),
-        )
-    return messages.sentences(_cause(refusal), *(_way_out(refusal, w) for w in refusal.ways_out))
+    parts = [_way_out(refusal, way) for way in refusal.ways_out]
+    if refusal.protection is not Protection.IN_USE:
+        return messages.sentences(_cause(refusal), *parts)
+    holder = refusal.holder
+    whose = f"server {holder.server}" if refusal.readable else "a server"
+    cause = f"Port {holder.port} is in use by {whose}."
+    if not server_checked:
+        cause += " Neutron could not check with Nova that the server still exists."
+    if denied_by_policy:
+        parts[-1] += f" and then disown it: openstack port unset --device-owner {holder.port}"
+    return messages.sentences(cause, *parts)

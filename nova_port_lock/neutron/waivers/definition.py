@@ -33,6 +33,8 @@ RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, Any]]] = {
         "created_at": {**READ_ONLY, "is_sort_key": True},
         "created_by": {**READ_ONLY, **SEARCHABLE, "required_by_policy": True},
         "granted_by": {**READ_ONLY, **SEARCHABLE, "required_by_policy": True},
+        # Only in the answer to a POST.
+        "warning": {**READ_ONLY},
         "ended": {**_FILTER_ONLY, "convert_to": converters.convert_to_boolean},
         "created_after": {**_FILTER_ONLY},
         "created_before": {**_FILTER_ONLY},

@@ -6,6 +6,7 @@ from nova_port_lock import api
 
 CREATE = "create_port_lock_waiver"
 GET = "get_port_lock_waiver"
+GET_ADMIN_REASON = "get_port_lock_admin_reason"
 DELETE = "delete_port_lock_waiver"
 _ITEM = api.WAIVER_PATH + "/{id}"
 
@@ -25,6 +26,14 @@ def list_rules() -> list[policy.DocumentedRuleDefault]:
             check_str="rule:admin_only or (role:reader and project_id:%(project_id)s)",
             description="Read waivers, live and ended. A role that passes for any project, such "
             "as an auditor's, sees those of all",
+            operations=[{"method": "GET", "path": path} for path in (api.WAIVER_PATH, _ITEM)],
+            scope_types=["project"],
+        ),
+        policy.DocumentedRuleDefault(
+            name=GET_ADMIN_REASON,
+            check_str=f"rule:{GET}",
+            description="Read the reason of an admin's waiver. It is checked as if the waiver "
+            "were another project's, so by default admins and auditors pass, and tenants don't",
             operations=[{"method": "GET", "path": path} for path in (api.WAIVER_PATH, _ITEM)],
             scope_types=["project"],
         ),

@@ -13,14 +13,17 @@ import sqlalchemy as sa
 from neutron_lib import constants
 from neutron_lib.context import Context
 from neutron_lib.db import utils as db_utils
-from oslo_utils import timeutils
+from oslo_utils import timeutils, uuidutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import authority, conf, exceptions, records, subjects
+from nova_port_lock.neutron import authority, conf, exceptions, lookup, nova_api, records, subjects
 from nova_port_lock.neutron.guards import resources
+from nova_port_lock.neutron.guards.findings import Scope
+from nova_port_lock.neutron.guards.holders import LinkedHolders
 from nova_port_lock.neutron.records import Body, InvalidField
 from nova_port_lock.neutron.waivers import policies, store
 from nova_port_lock.neutron.waivers.model import PortLockWaiver
+from nova_port_lock.neutron.waivers.waiver import Waiver
 
 _SHOWN = (
     *("id", "project_id", "resource_type", "resource_id", "user_id", "reason"),
@@ -28,8 +31,10 @@ _SHOWN = (
 )
 
 
-def _body(row: Any, fields: list[str] | None = None) -> Any:
+def _body(row: Any, fields: list[str] | None = None, admin_reasons: bool = True) -> Any:
     body = {name: getattr(row, name) for name in _SHOWN}
+    if row.granted_by == "admin" and not admin_reasons:
+        body["reason"] = None
     body["allow"] = row.allow and row.allow.split()
     body |= {name: records.timestamp(getattr(row, name)) for name in ("created_at", "expires_at")}
     return db_utils.resource_fields(body, fields)
@@ -90,13 +95,78 @@ def _conditions(filters: dict[str, Any]) -> Iterator[Any]:
         yield PortLockWaiver.created_at < _moment("created_before", text)
 
 
+def _project(context: Context, project_id: str) -> subjects.Subject:
+    """Neutron has no list of projects, so an id must look like Keystone's, or be in use here."""
+    if project_id == context.project_id or store.knows_project(context, project_id):
+        return subjects.Subject(project_id, project_id)
+    if not uuidutils.is_uuid_like(project_id):
+        raise InvalidField(
+            "resource_id", "it must be a project's id. Find that with: openstack project show NAME"
+        )
+    project_id = uuid.UUID(project_id).hex
+    return subjects.Subject(project_id, project_id)
+
+
+def _unlocked_server(context: Context, server_id: str) -> subjects.Subject | None:
+    """Its ports may be protected as ports in use. But a port never says whose the server is."""
+    if not uuidutils.is_uuid_like(server_id):
+        return None
+    server_id = str(uuid.UUID(server_id))
+    if authority.is_admin(context):
+        return subjects.Subject(server_id, nova_api.project_of(context, server_id))
+    has_ports = lookup.ports_of_server(context, server_id, context.project_id)
+    return subjects.Subject(server_id, context.project_id) if has_ports else None
+
+
+def _subject(context: Context, type_: str, id_: str | None) -> subjects.Subject | None:
+    if id_ is None:
+        return subjects.Subject(None, None)
+    if type_ == "project":
+        return _project(context, id_)
+    found = subjects.find(context, type_, id_)
+    return _unlocked_server(context, id_) if type_ == "server" and not found else found
+
+
+def _warning(context: Context, row: Body) -> str | None:
+    waiver = Waiver(*(row[field] for field in Waiver._fields))
+    if waiver.passes_admins_locks:
+        return None
+    if waiver.resource_type in api.TAGGABLE_TYPES:
+        links = resources.following(waiver.resource_type)
+        holders = LinkedHolders(context, links, waiver.resource_id)
+        holder = holders.first([Scope(owners_only=True)])
+        server = holder.server if holder and holder.project_id == waiver.project_id else None
+    else:
+        one = waiver.resource_id if waiver.resource_type == "server" else None
+        server = store.locked_by_admin(context, waiver.project_id, one)
+    advice = "Ask an admin" if waiver.granted_by == "owner" else "For that, name a user"
+    return server and (
+        f"An admin locked server {server}, and this waiver doesn't pass an admin's lock. {advice}."
+    )
+
+
 class WaiversMixin:
     """Neutron has checked policy for the caller's own project, or for the stored waiver."""
 
     settings: conf.LiveSettings
 
     def create_port_lock_waiver(self, context: Context, port_lock_waiver: Body) -> Any:
-        wanted, now = port_lock_waiver[api.WAIVER], timeutils.utcnow().replace(microsecond=0)
+        return self.create_port_lock_waiver_bulk(context, {api.WAIVERS: [port_lock_waiver]})[0]
+
+    def create_port_lock_waiver_bulk(self, context: Context, port_lock_waivers: Body) -> Any:
+        rows = tuple(
+            self._row(context, each[api.WAIVER]) for each in port_lock_waivers[api.WAIVERS]
+        )
+        # First, so that no error comes after the write.
+        warnings = [_warning(context, row) for row in rows]
+        store.add(context, rows, self.settings.current.waiver_retention_days)
+        return [
+            _body(types.SimpleNamespace(**row)) | {"warning": warning}
+            for row, warning in zip(rows, warnings)
+        ]
+
+    def _row(self, context: Context, wanted: Body) -> Body:
+        now = timeutils.utcnow().replace(microsecond=0)
         resource_type = records.choice(wanted, "resource_type", api.WAIVER_TYPES)
         resource_id = _resource_id(wanted, resource_type)
         row = {
@@ -113,18 +183,16 @@ class WaiversMixin:
         }
         if resource_type == "cloud" and row["granted_by"] != "admin":
             raise exceptions.PortLockWaiverNeedsAdmin()
-        subject = subjects.find(context, resource_type, resource_id)
+        subject = _subject(context, resource_type, resource_id)
         if subject is None or not authority.may(context, policies.CREATE, subject.project_id):
             raise exceptions.PortLockResourceNotFound(type=resource_type, id=resource_id)
-        row |= {"resource_id": subject.id, "project_id": subject.project_id}
-        store.add(context, row, self.settings.current.waiver_retention_days)
-        return _body(types.SimpleNamespace(**row))
+        return row | {"resource_id": subject.id, "project_id": subject.project_id}
 
     def get_port_lock_waiver(self, context: Context, id: str, fields: Any = None) -> Any:
         row = store.get(context, id, self.settings.current.waiver_retention_days)
         if not authority.may(context, policies.GET, row.project_id):
             raise exceptions.PortLockWaiverNotFound(id=id)
-        return _body(row, fields)
+        return _body(row, fields, authority.may_everywhere(context, policies.GET_ADMIN_REASON))
 
     def get_port_lock_waivers(
         self, context: Context, filters: Body | None = None, fields: Any = None, **page: Any
@@ -134,7 +202,8 @@ class WaiversMixin:
         kept = store.is_kept(self.settings.current.waiver_retention_days)
         conditions = (kept, *_conditions(filters))
         found = records.search(context, PortLockWaiver, policies.GET, conditions, filters, **page)
-        return [_body(row, fields) for row in found]
+        admin_reasons = authority.may_everywhere(context, policies.GET_ADMIN_REASON)
+        return [_body(row, fields, admin_reasons) for row in found]
 
     def delete_port_lock_waiver(self, context: Context, id: str) -> None:
         store.revoke(context, id)

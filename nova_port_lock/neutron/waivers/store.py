@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import datetime
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -13,6 +14,7 @@ from oslo_utils import timeutils
 
 from nova_port_lock import api
 from nova_port_lock.neutron import database, exceptions
+from nova_port_lock.neutron.model import locks, ports
 from nova_port_lock.neutron.waivers.model import PortLockWaiver
 from nova_port_lock.neutron.waivers.waiver import Waiver
 
@@ -58,8 +60,24 @@ def live_for(context: Context, user_id: str | None, ids: Collection[str]) -> lis
         _LIVE, {**values, "now": timeutils.utcnow()}
     )
     return [
-        Waiver(*row)._replace(allow=row.allow and frozenset(row.allow.split())) for row in found
+        Waiver(*row)._replace(allow=row.allow and frozenset(row.allow.split()))
+        for row in found
+        # MySQL has ignored accents too, which tell a directory's users apart.
+        if row.user_id is None or row.user_id.lower() == (user_id or "").lower()
     ]
+
+
+def knows_project(context: Context, project_id: str) -> bool:
+    """Whether a port has exactly this project, whatever the database makes of case."""
+    query = sa.select(ports.c.project_id).where(ports.c.project_id == sa.bindparam("id")).limit(1)
+    return any(row.project_id == project_id for row in database.rows(context, query, id=project_id))
+
+
+def locked_by_admin(context: Context, project_id: str | None, server_id: str | None) -> str | None:
+    """A server that an admin has locked. None matches any project, or any server."""
+    wanted = {"locked_by": "admin", "project_id": project_id, "id": server_id}
+    query = sa.select(locks.c.id).filter_by(**{name: v for name, v in wanted.items() if v})
+    return next((row.id for row in database.rows(context, query.limit(1))), None)
 
 
 @db_api.retry_if_session_inactive()
@@ -75,17 +93,20 @@ def get(context: Context, waiver_id: str, retention_days: int) -> Any:
 
 @db_api.retry_if_session_inactive()
 @db_api.CONTEXT_WRITER
-def add(context: Context, row: Mapping[str, Any], retention_days: int) -> None:
+def add(context: Context, rows: tuple[Mapping[str, Any], ...], retention_days: int) -> None:
+    """All or none."""
     connection = database.connection(context.session)
     # Counted apart, so that a project can't use up what an admin needs there.
-    live = sa.select(sa.func.count()).where(
-        _column.project_id == row["project_id"],
-        _column.granted_by == row["granted_by"],
-        is_live(row["created_at"]),
-    )
-    if connection.execute(live).scalar_one() >= api.MAX_LIVE_WAIVERS:
-        raise exceptions.PortLockWaiverLimitReached(limit=api.MAX_LIVE_WAIVERS)
-    connection.execute(sa.insert(_table), row)
+    new = collections.Counter((row["project_id"], row["granted_by"]) for row in rows)
+    for (project_id, granted_by), count in new.items():
+        live = sa.select(sa.func.count()).where(
+            _column.project_id == project_id,
+            _column.granted_by == granted_by,
+            is_live(timeutils.utcnow()),
+        )
+        if connection.execute(live).scalar_one() + count > api.MAX_LIVE_WAIVERS:
+            raise exceptions.PortLockWaiverLimitReached(limit=api.MAX_LIVE_WAIVERS)
+    connection.execute(sa.insert(_table), list(rows))
     old = sa.select(_column.id).where(_column.expires_at <= _oldest_kept(retention_days))
     if ids := connection.execute(old.limit(_PURGED_AT_ONCE)).scalars().all():
         connection.execute(sa.delete(_table).where(_column.id.in_(ids)))

@@ -14,6 +14,14 @@ class Waiver(NamedTuple):
     # None allows anything.
     allow: frozenset[str] | None
     granted_by: str
+    # None for anyone.
+    user_id: str | None
+
+    @property
+    def passes_admins_locks(self) -> bool:
+        """One that leaves a whole project out mustn't void a quarantine that is made later."""
+        is_blanket = self.user_id is None and self.resource_type in ("project", "cloud")
+        return self.granted_by == "admin" and not is_blanket
 
     @property
     def resource(self) -> tuple[str, str | None]:

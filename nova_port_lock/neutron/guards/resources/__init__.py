@@ -8,11 +8,13 @@ from neutron_lib.api import attributes
 
 from nova_port_lock import api
 from nova_port_lock.neutron.guards.findings import Finding
+from nova_port_lock.neutron.guards.links import Link
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import (
     bindings,
     conntrack_helpers,
     floating_ips,
+    locked_ports,
     networks,
     port_forwardings,
     port_owners,
@@ -54,6 +56,11 @@ def require_visible(request: Request, finding: Finding) -> None:
     for type_, id_ in filter(None, (finding.resource, finding.port)):
         if id_ and type_ in BY_TYPE and (getter := BY_TYPE[type_].getter):
             request.once(getter, id_)
+
+
+def following(type_: str) -> tuple[Link, ...]:
+    """The links by which a lock holds a resource of this type."""
+    return BY_TYPE[type_].held + ((locked_ports.LOCKED_PORT,) if type_ == "port" else ())
 
 
 def changeable(waiver_type: str) -> set[str]:

@@ -58,8 +58,7 @@ def _readdressing(update: Mapping[str, Any], port: Mapping[str, Any]) -> set[str
 
 def update_port(request: Request) -> Iterator[Finding]:
     update = request["port"]["port"]
-    # A server's life goes on as usual, so Nova's updates are left alone.
-    if request.acts_for or update.keys().isdisjoint({"fixed_ips", "mac_address"}):
+    if update.keys().isdisjoint({"fixed_ips", "mac_address"}):
         return
     if locks := _of_port(request):
         port = request.once(locked_ports.get, request["id"])

@@ -5,7 +5,6 @@ A port in use stays with its server. rules.py says which ports are in use.
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -21,14 +20,13 @@ from nova_port_lock.neutron.guards.resources import (
     path_ports,
     vips,
 )
-from nova_port_lock.neutron.rules import Verdict
 
 
 def _create(request: Request, bodies: Iterable[Mapping[str, Any]]) -> Iterator[Finding]:
     servers = {
         (port["device_id"], port.get("project_id") or port["tenant_id"])
         for port in (body["port"] for body in bodies)
-        if port.get("device_id") and rules.is_compute_owner(port.get("device_owner") or "")
+        if port.get("device_id")
     }
     for server_id in lookup.locked_servers_among(request.context, servers) if servers else ():
         holders = locked_ports.holders(request, server_id, None)
@@ -54,10 +52,8 @@ def _update(request: Request) -> Iterator[Finding]:
             consequence = messages.cannot_change(changed)
             yield from locked_ports.if_locked(request, resource, port, changed, consequence)
     # Also for a locked port: a waiver of its own lock doesn't open another server's.
-    unlocked, joins = dataclasses.replace(port, locked_server=None), port.next_locked_server
-    changed = _device_changes(update, port)
-    verdict = rules.on_update(unlocked, update, changed, settings)
-    if joins and verdict is Verdict.WOULD_BE_LOCKED and joins != port.locked_server:
+    joins, changed = port.next_locked_server, _device_changes(update, port)
+    if changed and joins and joins != port.locked_server:
         yield Finding(resource, locked_ports.holders(request, joins, None), changed)
 
 
@@ -66,7 +62,7 @@ def _delete(request: Request) -> Iterator[Finding]:
     if port and port.locked_server:
         holders = locked_ports.holders(request, port.locked_server, port.id)
         # `server remove port` is no way out for a subport.
-        attached = rules.is_compute_owner(port.device_owner)
+        attached = port.device_id.lower() == port.locked_server
         yield Finding(Resource("port", port.id), holders, needs_detach=attached)
 
 

@@ -34,7 +34,7 @@ def _named_in_a_rule(type_: str, table: Any, column: Any, *conditions: Any) -> L
     return _GROUP.to(type_, table.c.id, named, *conditions, owned=table, shared=True)
 
 
-# Deleting a group takes along the rules that name it. Neutron itself keeps a group with ports.
+# Not held: Neutron deletes only a group with no port, and a rule that names one admits nobody.
 _NAMED_GROUP = _named_in_a_rule(
     "security_group", _named, _rules.c.remote_group_id, _named.c.id != _groups.c.id
 )
@@ -45,12 +45,6 @@ _ADDRESS_GROUP = _named_in_a_rule(
 
 def _delete_rule(request: Request) -> Iterator[Finding]:
     return updates.if_held(request, Resource("security_group_rule", request["sgrid"]), (_RULE,))
-
-
-def _delete_group(request: Request) -> Iterator[Finding]:
-    group = Resource("security_group", request["id"])
-    consequence = "it can't be deleted: a rule of that server's names it"
-    return updates.if_held(request, group, (_NAMED_GROUP,), consequence=consequence)
 
 
 def _remove_addresses(request: Request) -> Iterator[Finding]:
@@ -65,12 +59,8 @@ GROUPS = Protected(
     None,
     extension="security-group",
     path=(_GROUP,),
-    also_held=(_NAMED_GROUP,),
-    entrances=(
-        Entrance(
-            upstream.DELETE_GROUP, path=_delete_group, admits="deleting the rules that name it"
-        ),
-    ),
+    depended_on=(_NAMED_GROUP,),
+    entrances=(Entrance(upstream.DELETE_GROUP, admits="deleting the rules that name it"),),
 )
 RULES = Protected(
     "security_group_rule",

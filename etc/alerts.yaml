@@ -23,3 +23,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Locks are kept without proof; nova-port-lock-sync --dry-run says why
+      - alert: PortsOfLockedServersUnheld
+        expr: nova_port_lock_unheld_ports > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A locked server's port is in another project; nova-port-lock-sync names it

@@ -6,10 +6,14 @@ node has confirmed. A decision made on such a read would miss a fresh lock.
 
 from __future__ import annotations
 
+import contextlib
+
 import sqlalchemy as sa
 from oslo_db import exception
 
-_KEY = "nova_port_lock.wsrep_sync_wait"
+# Keys in a pooled connection's `info`.
+_OWN_SETTING = "nova_port_lock.wsrep_sync_wait"
+_CHANGED = "nova_port_lock.wsrep_sync_wait_changed"
 # The bit of wsrep_sync_wait that makes a SELECT wait.
 _READS = 1
 # A plain MySQL has neither variable, so this finds no row there and is no error.
@@ -31,29 +35,41 @@ def _setting_if_stale(connection: sa.engine.Connection) -> int | None:
     if connection.dialect.name not in ("mysql", "mariadb"):
         return None
     # Asked once in a pooled connection's life.
-    if _KEY not in connection.info:
+    if _OWN_SETTING not in connection.info:
         found = {row[0]: row[1] for row in connection.exec_driver_sql(_VARIABLES)}
-        setting = int(found.get("wsrep_sync_wait", 0))
-        stale = found.get("wsrep_on") == "ON" and not setting & _READS
-        connection.info[_KEY] = setting if stale else None
-    return connection.info[_KEY]  # type: ignore[no-any-return]
+        own = int(found.get("wsrep_sync_wait", 0))
+        stale = found.get("wsrep_on") == "ON" and not own & _READS
+        connection.info[_OWN_SETTING] = own if stale else None
+    setting: int | None = connection.info[_OWN_SETTING]
+    return setting
 
 
 def catch_up(connection: sa.engine.Connection) -> None:
-    """Call this before a transaction's first read, which fixes what the rest will see.
+    """Make the connection's reads wait for the cluster, until it goes back to its pool.
 
-    It must be the same connection: behind a load balancer, another may be on another node.
-    Galera ends the wait after repl.causal_read_timeout, 30 s by default.
+    Call this before a transaction's first read, which fixes what the rest will see.
+    One wait would not do: ProxySQL may send each read to another node, with the setting.
     """
     setting = _setting_if_stale(connection)
     if setting is None:
         return
-    # SET STATEMENT would save two round trips, but Percona doesn't have it.
+    connection.info[_CHANGED] = True
     connection.exec_driver_sql(f"SET SESSION wsrep_sync_wait = {setting | _READS}")
     try:
+        # Galera gives up after repl.causal_read_timeout, with the error of a lock's timeout.
+        # Only in a statement that takes no lock can we tell the two apart.
         connection.exec_driver_sql("SELECT 'caught up'")
     except exception.DBDeadlock as error:
         raise NodeBehind() from error
-    finally:
-        if not connection.invalidated:
-            connection.exec_driver_sql(f"SET SESSION wsrep_sync_wait = {setting}")
+
+
+@sa.event.listens_for(sa.pool.Pool, "reset", named=True)
+def _restore(
+    dbapi_connection: sa.engine.interfaces.DBAPIConnection,
+    connection_record: sa.pool.ConnectionPoolEntry | None,
+    **others: object,
+) -> None:
+    """Spare the service's own reads the wait. If this fails, the pool drops the connection."""
+    if connection_record and connection_record.info.pop(_CHANGED, False):
+        with contextlib.closing(dbapi_connection.cursor()) as cursor:
+            cursor.execute(f"SET SESSION wsrep_sync_wait = {connection_record.info[_OWN_SETTING]}")

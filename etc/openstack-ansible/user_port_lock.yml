@@ -18,8 +18,3 @@ nova_nova_conf_overrides:
       ? port_lock
       # Only if nova.conf has this driver today. Otherwise its queues would grow unread.
       # ? messagingv2
-
-neutron_neutron_conf_overrides:
-  port_lock:
-    path_protection: enforce
-    tag_passes: owner

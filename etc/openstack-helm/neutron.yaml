@@ -10,6 +10,3 @@ conf:
     DEFAULT:
       # List every plugin that you use.
       service_plugins: router,port_lock
-    port_lock:
-      path_protection: enforce
-      tag_passes: owner

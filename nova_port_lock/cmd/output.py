@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import sys
 
-from nova_port_lock.sync.report import Action, Change, Report, Status
+from nova_port_lock.sync.report import Action, Change, Report, Status, abridged
 
 _PAST = {Action.ADD: "added", Action.UPDATE: "updated", Action.RELEASE: "released"}
 _BAR_WIDTH = 30
-_UNVERIFIED_SHOWN = 10
 
 
 def _next_step(report: Report) -> str:
@@ -25,6 +24,8 @@ def _next_step(report: Report) -> str:
             "Incomplete. Run it again. If a server stays unverified, see: "
             "nova-manage cell_v2 verify_instance --uuid SERVER"
         )
+    if report.unheld:
+        return "Incomplete. Run it again once those ports are in place."
     if report.status is Status.IN_SYNC:
         return "Neutron's port locks match Nova's."
     if report.dry_run:
@@ -34,16 +35,17 @@ def _next_step(report: Report) -> str:
 
 def _print_kept(servers: list[str], why: str) -> None:
     if servers:
-        shown = servers[:_UNVERIFIED_SHOWN]
-        more = " ..." if len(shown) < len(servers) else ""
-        print(f"Unverified, so kept: {len(servers)} ({', '.join(shown)}{more}). {why}")
+        print(f"Unverified, so kept: {abridged(servers)}. {why}")
 
 
 def _counts(report: Report) -> str:
-    return ", ".join(
+    counts = [
         f"{report.counts[action]} " + (f"to {action.value}" if report.dry_run else past)
         for action, past in _PAST.items()
-    )
+    ]
+    if report.unconfirmed:
+        counts.append(f"and {len(report.unconfirmed)} more that may have been changed")
+    return ", ".join(counts)
 
 
 class Output:
@@ -78,7 +80,7 @@ class Output:
         self._print_errors(report)
         if self._as_json:
             self._print_json(report, status)
-        elif report.counts:
+        elif report.counts or report.unconfirmed:
             print(f"Port locks before it stopped: {_counts(report)}.")
 
     def result(self, report: Report) -> None:
@@ -93,6 +95,8 @@ class Output:
             [server for server in report.unverified if server not in unknown],
             "Nova still expects them, or their cell could not be read.",
         )
+        if report.unheld:
+            print(report.about_unheld)
         print(_next_step(report))
 
     def _print_errors(self, report: Report) -> None:
@@ -109,6 +113,8 @@ class Output:
             "changes": [{"action": c.action.value, "server": c.server} for c in self._changes],
             "unverified": report.unverified,
             **({"unknown": report.unknown} if report.unknown else {}),
+            "unconfirmed": sorted(report.unconfirmed),
+            "unheld": [port._asdict() for port in report.unheld],
             "errors": report.errors,
         }
         print(json.dumps(document, indent=2))

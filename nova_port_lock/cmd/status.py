@@ -74,8 +74,7 @@ def _parse() -> argparse.Namespace:
     parser.add_argument(
         "--strict",
         action="store_true",
-        help="upgrade check: fail if Neutron's [nova] account can't do what "
-        "in_use_protection = enforce needs",
+        help="upgrade check: check Neutron's [nova] account as if in_use_protection were enforced",
     )
     parser.add_argument(
         "--timeout",

@@ -23,7 +23,8 @@ PROGRAM = "nova-port-lock-sync"
 _EXIT_CODES = (
     "Exit codes: 0 in sync; 1 more to do (--max-count reached, or --dry-run found drift); "
     "2 usage or config error, a missing precondition, or no extension in Neutron; "
-    "3 incomplete (a cell or Neutron failed, or a lock is unverified); 255 an unexpected error."
+    "3 incomplete (a cell or Neutron failed, a lock is unverified, or a port is in the wrong "
+    "project); 255 an unexpected error."
 )
 
 

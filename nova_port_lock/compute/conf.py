@@ -2,10 +2,7 @@
 
 from oslo_config import cfg, types
 
-from nova_port_lock import api
-from nova_port_lock.options import RoleNames
-
-GROUP = "port_lock"
+from nova_port_lock import api, options
 
 OPTIONS = [
     cfg.Opt(
@@ -36,7 +33,7 @@ OPTIONS = [
     ),
     cfg.Opt(
         "service_roles",
-        type=RoleNames(),
+        type=options.RoleNames(),
         default=[api.SERVICE_ROLE],
         help="The roles that Neutron lets through a lock, as in neutron.conf. The sync "
         "and status commands check that Nova's accounts hold one of them.",
@@ -46,10 +43,14 @@ OPTIONS = [
 
 def register(conf: cfg.ConfigOpts) -> None:
     """Register the options and read each, so that a bad value fails at start-up."""
-    conf.register_opts(OPTIONS, GROUP)
-    for option in OPTIONS:
-        conf[GROUP][option.dest]
+    conf.register_opts(OPTIONS, options.GROUP)
+    options.read_all(conf, OPTIONS)
+
+
+def warnings(conf: cfg.ConfigOpts) -> list[str]:
+    """A sentence for each misspelt option."""
+    return options.unknown(conf, OPTIONS)
 
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
-    return [(GROUP, list(OPTIONS))]
+    return [(options.GROUP, list(OPTIONS))]

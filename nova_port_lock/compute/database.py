@@ -29,6 +29,7 @@ def _table(module: object, model: str, columns: str) -> sa.Table:
 # Read as plain rows: building Nova's objects would double the time of a backfill.
 instances = _table(models, "Instance", "id uuid project_id locked locked_by hidden deleted")
 system_metadata = _table(models, "InstanceSystemMetadata", "id instance_uuid key value deleted")
+interfaces = _table(models, "VirtualInterface", "uuid instance_uuid deleted")
 services = _table(models, "Service", "host binary deleted")
 instance_mappings = _table(api_models, "InstanceMapping", "instance_uuid cell_id queued_for_delete")
 build_requests = _table(api_models, "BuildRequest", "instance_uuid")

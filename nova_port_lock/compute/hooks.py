@@ -7,7 +7,7 @@ from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock import __version__
-from nova_port_lock.compute import deletion, hosts, locking, proxies, remembered, upstream
+from nova_port_lock.compute import conf, deletion, hosts, locking, proxies, remembered, upstream
 from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
@@ -23,6 +23,8 @@ def _announce() -> None:
         options.on_failure.lower(),
         options.timeout,
     )
+    for warning in conf.warnings(cfg.CONF):
+        LOG.warning("%s", warning)
 
 
 def _announce_at_start(call: Call) -> Any:

@@ -13,6 +13,8 @@ from oslo_config import cfg
 
 from nova_port_lock import __version__
 from nova_port_lock.compute import database, upstream
+from nova_port_lock.network import session
+from nova_port_lock.network.errors import Misconfigured
 from nova_port_lock.patching import Call
 
 # The ping's argument, and the key that we add to its answer. Other releases rely on it.
@@ -24,11 +26,19 @@ class Hooks(NamedTuple):
     service_tokens: bool
 
 
+def _sends_service_tokens() -> bool:
+    """Without an account, Nova logs a warning and sends none."""
+    try:
+        session.load(cfg.CONF, "service_user")
+    except Misconfigured:
+        return False
+    return bool(cfg.CONF.service_user.send_service_user_token)
+
+
 def _answer(call: Call) -> Any:
     answer = call.proceed()
     if call["arg"] == _QUESTION:
-        hooks = Hooks(__version__, cfg.CONF.service_user.send_service_user_token)
-        answer[_QUESTION] = hooks._asdict()
+        answer[_QUESTION] = Hooks(__version__, _sends_service_tokens())._asdict()
     return answer
 
 

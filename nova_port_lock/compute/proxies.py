@@ -2,22 +2,24 @@
 
 They would carry Nova's service token, so Neutron would let them through. Before a
 call on a locked server, we ask Neutron whether this user may make it. A call that could
-take an address or a rule away goes to Neutron without that token, as the user's own.
+take an address or a rule away goes to Neutron marked as the user's own.
 """
 
 from __future__ import annotations
 
-import contextlib
 import contextvars
 import json
 from typing import Any, NoReturn
 
+from nova.network import neutron as nova_neutron
+from oslo_db import exception as db_exception
 from oslo_log import log
 
-from nova_port_lock import api, causal
+from nova_port_lock import api
 from nova_port_lock.compute import connection, exceptions, servers, upstream
 from nova_port_lock.network import relay
-from nova_port_lock.network.errors import CannotCheck, NeutronError
+from nova_port_lock.network.errors import NeutronError
+from nova_port_lock.network.refusals import Refused
 from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
@@ -40,12 +42,18 @@ def _why_not(context: Any, lock: api.Lock, attribute: str) -> str | None:
     ours = f"Server {lock.device_id} is locked, and so is its network. {_way_out(context, lock)}"
     # Nova's own lock keeps everyone but an admin from the fixed IPs, so no waiver would help.
     can_waive = context.is_admin or attribute != "fixed_ips"
-    if context.auth_token:
-        with contextlib.suppress(CannotCheck):
-            if refusal := neutron.check(context.auth_token, lock, attribute):
-                return str(refusal.message) if can_waive else ours
+    try:
+        refusal = neutron.check(nova_neutron.get_client(context).base_client, lock, attribute)
+    except NeutronError as error:
+        # A question that we added may stop the call only where a lock would.
+        if not neutron.enforces_locks_in(lock.project_id):
             return None
-    return ours if neutron.has_extension() else None
+        if error.status not in (403, 404):
+            raise
+        return ours
+    if refusal is None:
+        return None
+    return str(refusal.message) if can_waive else ours
 
 
 def _check_server(call: Call, attribute: str) -> None:
@@ -57,7 +65,7 @@ def _check_server(call: Call, attribute: str) -> None:
         states = servers.read(context, [server_id], hidden_too=True)
         lock = states[server_id] if states else servers.state_of(instance)
         message = None if lock is None else _why_not(context, lock, attribute)
-    except (NeutronError, causal.NodeBehind) as error:
+    except (NeutronError, db_exception.DBError) as error:
         LOG.warning("Could not check for a port lock: %s", error)
         raise exceptions.NeutronDidNotConfirm(
             "Nothing was changed: the server's port lock could not be checked. Try again later."
@@ -96,12 +104,12 @@ def get_client(call: Call) -> Any:
     if relayed is None or call["admin"] or not context.auth_token:
         return client
 
-    def refuse(kind: str, message: str) -> NoReturn:
-        refusal = exceptions.ServerLocked(message)
-        refusal.facts = {"type": kind, "resource_type": relayed[0], "resource": relayed[1]}
+    def refuse(cause: Refused) -> NoReturn:
+        refusal = exceptions.ServerLocked(cause.message)
+        refusal.facts = {"type": cause.kind, "resource_type": relayed[0], "resource": relayed[1]}
         raise refusal
 
-    relay.as_user(client.base_client, context.auth_token, refuse)
+    relay.as_user(client.base_client, refuse)
     return client
 
 

@@ -13,6 +13,7 @@ from nova_port_lock.compute.converge import States
 
 _server = database.instances.c
 _metadata = database.system_metadata.c
+_interface = database.interfaces.c
 
 _STATE = (
     sa.select(
@@ -64,6 +65,15 @@ def state_of(instance: Any) -> api.Lock | None:
 def read(context: Any, ids: Collection[str], hidden_too: bool = False) -> States:
     """The state of those servers that the context's cell has."""
     return _states(context, _BY_ID if hidden_too else _VISIBLE_BY_ID, ids=list(ids))
+
+
+def attached_ports(context: Any, ids: Collection[str]) -> set[tuple[str, str]]:
+    """A (server, port) for each port that Nova itself has attached to one of those servers."""
+    query = sa.select(_interface.instance_uuid, _interface.uuid).where(
+        _interface.instance_uuid.in_(ids), _interface.deleted == 0
+    )
+    with database.cell_connection(context) as connection:
+        return {(server, port) for server, port in connection.execute(query)}
 
 
 def id_range(context: Any) -> range:

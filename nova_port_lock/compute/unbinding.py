@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,7 @@ from nova_port_lock.compute.connection import Patience
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import ExtensionMissing, NeutronError
 from nova_port_lock.network.refusals import Refused
+from nova_port_lock.text import printable
 
 LOG = log.getLogger(__name__)
 
@@ -137,7 +139,7 @@ class Deleter:
         """
         if port is None or api.LOCKED not in port or port.get("trunk_details"):
             return False
-        return self._is_own(port) and bool(port["device_owner"])
+        return self._is_own(port) and bool(port["device_owner"] or port.get("binding:host_id"))
 
     def _unbind_and_delete(self, port_id: str, port: dict[str, Any] | None) -> None:
         if self._may_unbind(port):
@@ -153,10 +155,12 @@ class Deleter:
             with self._patience_to_restore.neutron() as neutron:
                 neutron.for_server(self._instance.uuid).rebind(port_id, port)
         except Exception as error:
+            # The server's owner may have chosen the device_owner.
+            host, owner = port.get("binding:host_id") or "", port["device_owner"]
+            command = shlex.join([f"--host={host}", f"--device-owner={owner}", port_id])
             self._warn(
                 f"bind port {port_id} again after its delete failed. If the server is to keep "
-                f"it: openstack port set --host {port['binding:host_id']} "
-                f"--device-owner {port['device_owner']} {port_id}",
+                f"it: openstack port set {printable(command)}",
                 error,
             )
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from keystoneauth1 import exceptions as ksa
-from keystoneauth1 import loading, token_endpoint
+from keystoneauth1 import loading
 from neutronclient.v2_0 import client
 from oslo_config import cfg
 
@@ -83,26 +83,36 @@ class Neutron:
         extensions = self._call("GET", "/extensions")["extensions"]
         return any(extension["alias"] == alias for extension in extensions)
 
-    def check(self, token: str, lock: api.Lock, attribute: str) -> refusals.Refused | None:
-        """Neutron's refusal, if the user of that token may not change this on the server's ports.
+    def check(self, user: client.Client, lock: api.Lock, attribute: str) -> refusals.Refused | None:
+        """Neutron's refusal, if the user may not change this attribute on the server's ports.
 
-        A Neutron without the route, or one that won't tell this user, raises CannotCheck.
+        `user` is the client that would make the change. The question carries the same tokens.
         """
         http = self._client.httpclient
         with errors.translated(GROUP), session.until(self._deadline):
-            auth = token_endpoint.Token(http.get_endpoint(), token)
-        as_user = client.Client(session=http.session, auth=auth)
-        refusals.watch(as_user)
+            url = http.get_endpoint()
+        asker = client.Client(
+            session=http.session, auth=user.httpclient.auth, endpoint_override=url
+        )
+        refusals.watch(asker)
         body = {api.RESOURCE: lock._asdict(), "attributes": [attribute]}
         try:
-            dataclasses.replace(self, _client=as_user)._call("POST", api.CHECK_PATH, body=body)
+            dataclasses.replace(self, _client=asker)._call("POST", api.CHECK_PATH, body=body)
         except errors.NeutronError as error:
             if isinstance(error.__cause__, refusals.Refused):
                 return error.__cause__
-            if error.status in (403, 404, 405):
-                raise errors.CannotCheck(str(error), error.status) from error
             raise
         return None
+
+    def enforces_locks_in(self, project_id: str) -> bool:
+        """Whether a lock in that project refuses anything about its ports."""
+        try:
+            settings = self.settings() or {}
+        except errors.ExtensionMissing:
+            return False
+        pilot = settings.get("enforced_projects")
+        enforced = settings.get("port_protection", "enforce") == "enforce"
+        return enforced and (pilot is None or project_id.lower() in pilot)
 
     def settings(self) -> dict[str, Any] | None:
         """Neutron's version and modes. None from release 1.0, which doesn't tell them."""
@@ -171,18 +181,19 @@ class Neutron:
             for row in self._list(id=ids[start : start + _IDS_PER_URL])
         }
 
-    def locked_ports(self, **any_of: Sequence[str]) -> list[dict[str, str]]:
-        """The id and device_id of the locked ports that match one filter, such as id=[...]."""
-        ((name, values),) = any_of.items()
-        query = {api.LOCKED: True, "fields": ["id", "device_id", api.LOCKED]}
+    def ports_of(self, server_ids: Sequence[str], locked: bool) -> list[dict[str, str]]:
+        """The id, device_id and project_id of those servers' locked ports, or of their others."""
+        query = {api.LOCKED: locked, "fields": ["id", "device_id", "project_id", api.LOCKED]}
         get = functools.partial(self._call, "GET", "/ports")
         try:
             return [
                 port
-                for start in range(0, len(values), _IDS_PER_URL)
-                for port in _pages(get, "ports", {**query, name: values[start:][:_IDS_PER_URL]})
+                for start in range(0, len(server_ids), _IDS_PER_URL)
+                for port in _pages(
+                    get, "ports", {**query, "device_id": server_ids[start:][:_IDS_PER_URL]}
+                )
                 # Without the extension and without filter validation, any port matches.
-                if port.get(api.LOCKED)
+                if port.get(api.LOCKED) is locked
             ]
         except errors.NeutronError as error:
             # To a Neutron without the extension, `locked` is an unknown filter.
@@ -201,22 +212,6 @@ class Neutron:
     def rebind(self, port_id: str, attachment: Mapping[str, Any]) -> None:
         body = {"port": {name: attachment[name] for name in _UNBOUND}}
         self._call("PUT", f"/ports/{port_id}", body=body)
-
-    def locked_port_behind(self, floating_address: str, project_id: str | None) -> str | None:
-        """The locked port that a floating IP points to, if any. None searches all projects.
-
-        No guard may rely on this: an account that isn't admin lists no floating IPs.
-        """
-        query = {"floating_ip_address": floating_address, "fields": "port_id"}
-        if project_id is not None:
-            query["project_id"] = project_id
-        for floating_ip in self._call("GET", "/floatingips", params=query)["floatingips"]:
-            if floating_ip["port_id"]:
-                wanted = {"id": floating_ip["port_id"], "fields": api.LOCKED}
-                ports = self._call("GET", "/ports", params=wanted)["ports"]
-                if any(port.get(api.LOCKED) for port in ports):
-                    return str(floating_ip["port_id"])
-        return None
 
     def _try_bulk(self, method: str, action: str, **options: Any) -> Any:
         """None if we must use the ordinary routes: Neutron is older, or checks each lock."""

@@ -39,10 +39,6 @@ class ExtensionMissing(Misconfigured):
         )
 
 
-class CannotCheck(NeutronError):
-    """Neutron doesn't say whether a user may pass a lock: it is stock, or of an older release."""
-
-
 @contextlib.contextmanager
 def translated(group: str) -> Iterator[None]:
     """Turn the client libraries' errors into ours. `group` holds the account's options."""

@@ -82,6 +82,12 @@ class Cell:
                 return servers.read(self.context(), ids, hidden_too=True)
         return {}
 
+    def attached_ports(self, ids: Collection[str]) -> set[tuple[str, str]]:
+        if ids and not self.error:
+            with self.attempt():
+                return servers.attached_ports(self.context(), ids)
+        return set()
+
     def scan(self) -> Iterator[tuple[list[Lock], float]]:
         """Pages of the locked servers, each with the share of the cell read so far."""
         with self.attempt():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.metadata
 from collections.abc import Callable, Iterator, Mapping
 
@@ -10,6 +11,7 @@ from oslo_upgradecheck import upgradecheck
 from oslo_upgradecheck.upgradecheck import Code, Result
 
 from nova_port_lock import api
+from nova_port_lock.compute import conf as options
 from nova_port_lock.compute import hooks, loader, upstream
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import NeutronError
@@ -57,6 +59,8 @@ def _limits(settings: Mapping[str, object], has_waivers: bool) -> Iterator[str]:
     """What the settings leave open. Each may be meant, so none is a warning."""
     if settings.get("port_protection", "enforce") != "enforce":
         yield "A lock doesn't protect ports until port_protection = enforce."
+    if settings.get("path_protection") != "enforce":
+        yield "A lock doesn't hold routers, subnets or rules until path_protection = enforce."
     if settings.get("enforced_projects") is not None:
         yield "Projects outside enforced_projects are only audited."
     if settings.get("tag_passes") == "all":
@@ -73,6 +77,7 @@ def _extension(conf: cfg.ConfigOpts) -> Result:
             Code.SUCCESS, f"nova-port-lock 1.0, which doesn't tell its modes. {_NO_WAIVERS}"
         )
     version = settings.pop("version")
+    settings.pop("config_warnings", None)
     modes = ", ".join(
         f"{name} = {' '.join(value) if isinstance(value, list) else value}"
         for name, value in settings.items()
@@ -82,15 +87,29 @@ def _extension(conf: cfg.ConfigOpts) -> Result:
     return Result(Code.SUCCESS, " ".join([f"nova-port-lock {version}, {modes}.", *limits]))
 
 
-def _nova_account(conf: cfg.ConfigOpts) -> Result | None:
+def _options(conf: cfg.ConfigOpts) -> Result | None:
+    found = [f"nova.conf: {warning}" for warning in options.warnings(conf)]
+    try:
+        settings = Neutron.from_conf(conf).settings() or {}
+        found += [f"neutron.conf: {warning}" for warning in settings.get("config_warnings", [])]
+    except NeutronError as error:
+        found.append(f"neutron.conf was not checked: {error}")
+    return Result(Code.WARNING, printable(" ".join(found))) if found else None
+
+
+def _nova_account(conf: cfg.ConfigOpts, strict: bool) -> Result | None:
     neutron = Neutron.from_conf(conf)
-    if neutron.settings() is None:
+    settings = neutron.settings()
+    if settings is None:
         return Result(Code.FAILURE, "Not checked: that takes nova-port-lock 1.1 in Neutron.")
+    mode = "enforce" if strict else settings["in_use_protection"]
+    if mode == "off":
+        return Result(Code.SUCCESS, "Not needed while in_use_protection = off. --strict checks it.")
     if problem := neutron.problem_with_nova_account():
         return Result(
-            Code.FAILURE,
-            f"Not ready for in_use_protection = enforce, which could not tell an orphaned port "
-            f"from one in use: {printable(problem)}. Correct [nova] in neutron.conf.",
+            Code.FAILURE if mode == "enforce" else Code.WARNING,
+            f"in_use_protection can't tell an orphaned port from one in use: "
+            f"{printable(problem)}. Correct [nova] in neutron.conf.",
         )
     return None
 
@@ -101,6 +120,8 @@ def _locks(conf: cfg.ConfigOpts) -> Result | None:
         return Result(Code.FAILURE, f"Locked servers with no port lock: {missing}. {_RUN_SYNC}")
     if report.errors:
         return Result(Code.FAILURE, f"{' '.join(report.errors)} Fix that and check again.")
+    if report.unheld:
+        return Result(Code.FAILURE, report.about_unheld)
     if report.unknown:
         return Result(
             Code.WARNING,
@@ -123,27 +144,16 @@ def _as_check(check: Callable[[cfg.ConfigOpts], Result | None]) -> Callable[[obj
     return run
 
 
-def _advisory(check: Callable[[object], Result]) -> Callable[[Checks], Result]:
-    """A check that came after release 1.0 changes no exit code, unless --strict asks for it."""
-
-    def run(commands: Checks) -> Result:
-        result = check(commands)
-        return result if commands.strict else Result(Code.SUCCESS, result.details)
-
-    return run
-
-
 class Checks(upgradecheck.UpgradeCommands):
-    _upgrade_checks = (
-        ("Nova release", _as_check(_release)),
-        ("Loader", _as_check(_loader)),
-        ("Neutron extension", _as_check(_extension)),
-        ("Service role", _as_check(preconditions.check_service_role)),
-        ("Service tokens", _as_check(preconditions.check_service_tokens)),
-        ("Locked servers", _as_check(_locks)),
-        ("Neutron's Nova account", _advisory(_as_check(_nova_account))),
-    )
-
-    def __init__(self, strict: bool = False) -> None:
+    def __init__(self, strict: bool) -> None:
         super().__init__()
-        self.strict = strict
+        self._upgrade_checks = (
+            ("Nova release", _as_check(_release)),
+            ("Loader", _as_check(_loader)),
+            ("Neutron extension", _as_check(_extension)),
+            ("Service role", _as_check(preconditions.check_service_role)),
+            ("Service tokens", _as_check(preconditions.check_service_tokens)),
+            ("Locked servers", _as_check(_locks)),
+            ("Neutron's Nova account", _as_check(functools.partial(_nova_account, strict=strict))),
+            ("Options", _as_check(_options)),
+        )

@@ -40,7 +40,7 @@ def load(program: str, arguments: Sequence[str]) -> cfg.ConfigOpts:
     try:
         with explained():
             _parse(program, arguments)
-            options.register(conf)
+            _read_our_options(conf)
             notifications.register(conf)
             _set_up_logging(conf, program)
             _set_up_databases(conf)
@@ -62,6 +62,13 @@ def _parse(program: str, arguments: Sequence[str]) -> None:
     except SystemExit as error:
         # What oslo.config does about a bad value of an option that is also a flag, like debug.
         raise UsageError(f"A config file has a bad value: {printed.getvalue().strip()}") from error
+
+
+def _read_our_options(conf: cfg.ConfigOpts) -> None:
+    try:
+        options.register(conf)
+    except ValueError as error:
+        raise UsageError(" ".join(str(error).split())) from error
 
 
 def _set_up_logging(conf: cfg.ConfigOpts, program: str) -> None:

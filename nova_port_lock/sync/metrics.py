@@ -54,6 +54,7 @@ class MetricsFile:
         )
         gauge("locked_servers", "Locked servers that the latest pass saw").set(report.locked)
         gauge("unverified_locks", "Locks that it kept without proof").set(len(report.unverified))
+        gauge("unheld_ports", "Ports outside their locked server's project").set(len(report.unheld))
         gauge("errors", "Errors in the latest pass").set(errors)
         changes = gauge("changes", "Locks that the latest pass changed", "kind")
         for action in Action:

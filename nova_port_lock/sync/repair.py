@@ -12,7 +12,7 @@ from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import Misconfigured, NeutronError
 from nova_port_lock.sync.cells import ApiDatabaseError, Cell, Cells
 from nova_port_lock.sync.errors import UsageError
-from nova_port_lock.sync.report import Action, Change, Report
+from nova_port_lock.sync.report import Action, Change, Report, UnheldPort
 from nova_port_lock.sync.writer import Writer
 
 _T = TypeVar("_T")
@@ -53,12 +53,15 @@ class Repair:
         self.report = report = Report(self.dry_run)
         try:
             cells = Cells(self._gone_among)
+            only = cells.get(cell_uuid) if cell_uuid else None
             if server_id:
                 drift = self._drift_of_server(cells, server_id, report)
             else:
-                drift = self._drift(cells, cells.get(cell_uuid) if cell_uuid else None, report)
+                drift = self._drift(cells, only, report)
             try:
                 self._apply(cells, drift, report)
+                if not report.limit_reached:
+                    report.unheld += self._unheld([only] if only else list(cells), server_id)
             finally:
                 report.errors += cells.errors
         except Misconfigured:
@@ -71,13 +74,30 @@ class Repair:
         """An archived server has no ports. One that this database doesn't know may have."""
         if self.release_unknown or not ids:
             return ids
-        ports = self.neutron.locked_ports(device_id=sorted(ids))
+        ports = self.neutron.ports_of(sorted(ids), locked=True)
         covering = {port["device_id"].lower() for port in ports}
         # MySQL ignores accents and trailing spaces in a device_id. If a port's is none of
         # our ids exactly, we can't tell which lock covers it, and keep them all.
         kept = covering if covering <= ids else ids
         self.report.unknown += sorted(kept)
         return ids - kept
+
+    def _unheld(self, cells: list[Cell], server_id: str | None) -> Iterator[UnheldPort]:
+        """The ports that were left behind when a server was moved to another project."""
+        locks: Iterable[api.Lock] = self.neutron.all_locks()
+        if server_id:
+            locks = [lock for lock, _ in self.neutron.find([server_id]).values()]
+        for batch in _batches(locks):
+            projects = {lock.device_id: lock.project_id for lock in batch}
+            foreign = {
+                (port["device_id"], port["id"])
+                for port in self.neutron.ports_of(list(projects), locked=False)
+                if port["project_id"] != projects.get(port["device_id"])
+            }
+            # Anyone can write a server's id on a port of their own, so Nova has to confirm it.
+            server_ids = {server for server, _ in foreign}
+            attached = {pair for cell in cells for pair in cell.attached_ports(server_ids)}
+            yield from map(UnheldPort._make, sorted(foreign & attached))
 
     def _drift(self, cells: Cells, only: Cell | None, report: Report) -> Iterator[_Drift]:
         # A hash for each lock is all that a pass keeps in memory.
@@ -121,6 +141,6 @@ class Repair:
             for change, _ in allowed:
                 count(change)
         else:
-            writer = Writer(self.neutron, cells.read, count, report.unverified.extend)
+            writer = Writer(self.neutron, cells.read, count, report)
             writer.write(map(dict, _batches(allowed)))
         report.limit_reached = next(drift, None) is not None

@@ -5,6 +5,13 @@ import dataclasses
 import enum
 from typing import NamedTuple
 
+_SHOWN = 10
+
+
+def abridged(items: list[str]) -> str:
+    """How many there are, and the first few."""
+    return f"{len(items)} ({', '.join(items[:_SHOWN])}{' ...' if items[_SHOWN:] else ''})"
+
 
 class Action(enum.Enum):
     ADD = "add"
@@ -15,6 +22,13 @@ class Action(enum.Enum):
 class Change(NamedTuple):
     action: Action
     server: str
+
+
+class UnheldPort(NamedTuple):
+    """A locked server's port that is in another project, where the lock doesn't reach."""
+
+    server: str
+    port: str
 
 
 class Status(enum.IntEnum):
@@ -41,10 +55,21 @@ class Report:
     limit_reached: bool = False
     # Those of the unverified that still have ports, though Nova has no record of them.
     unknown: list[str] = dataclasses.field(default_factory=list)
+    # Servers whose change was under way when the pass stopped. It may have been made.
+    unconfirmed: set[str] = dataclasses.field(default_factory=set)
+    unheld: list[UnheldPort] = dataclasses.field(default_factory=list)
+
+    @property
+    def about_unheld(self) -> str:
+        ports = abridged([f"{each.port} of server {each.server}" for each in self.unheld])
+        return (
+            f"Ports that are not locked, as their locked server is in another project: {ports}. "
+            "Move each to its server's project, or replace it."
+        )
 
     @property
     def status(self) -> Status:
-        if self.errors or self.unverified:
+        if self.errors or self.unverified or self.unheld:
             return Status.INCOMPLETE
         if self.limit_reached or (self.dry_run and self.counts):
             return Status.MORE_TO_DO

@@ -11,6 +11,7 @@ from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock import api
+from nova_port_lock.compute import conf as options
 from nova_port_lock.compute.converge import converge
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import NeutronError
@@ -62,6 +63,8 @@ class Watcher:
     def run(self) -> NoReturn:
         """Run until interrupted, which is safe at any point."""
         interval = self._conf.port_lock.sync_interval
+        for warning in options.warnings(self._conf):
+            LOG.warning("%s", warning)
         if cause := notifications.why_unheard(self._conf):
             LOG.warning("%s. Until then a lock can take %d s to reach Neutron.", cause, interval)
         buses = listener.Listener(self._conf, self._hints.put)
@@ -102,6 +105,8 @@ class Watcher:
                 "servers. Check [api_database] connection; see --release-unknown.",
                 len(report.unknown),
             )
+        if report.unheld:
+            LOG.warning("%s", report.about_unheld)
         for message in report.errors:
             LOG.error("%s", message)
         LOG.log(

@@ -83,13 +83,11 @@ def test_a_cloud_with_the_rendered_options_protects_a_server_that_was_locked_bef
 ):
     neutron = kolla.options("neutron-server", "neutron.conf")
     nova = kolla.options("nova-compute", "nova.conf")
+    assert "port_lock" not in neutron and "port_lock" not in nova
     # The sandbox names its own kind of router.
     (plugins,) = neutron["DEFAULT"]["service_plugins"]
     rendered = {
-        "neutron": {
-            "DEFAULT": {"service_plugins": plugins.replace("ovn-router", "router")},
-            "port_lock": neutron["port_lock"],
-        },
+        "neutron": {"DEFAULT": {"service_plugins": plugins.replace("ovn-router", "router")}},
         "nova": {
             NOTIFICATIONS: {"driver": nova[NOTIFICATIONS]["driver"]},
             "service_user": {

@@ -103,6 +103,7 @@ BAD_OPTIONS = {
     "wrong interface": ({"neutron": {"valid_interfaces": "internal"}}, "valid_interfaces"),
     "unknown interface": ({"neutron": {"valid_interfaces": "outside"}}, "valid_interfaces"),
     "bad number": ({"port_lock": {"timeout": "10s"}}, "timeout"),
+    "empty number": ({"port_lock": {"timeout": ""}}, "timeout is empty"),
     "bad flag": ({"DEFAULT": {"debug": "maybe"}}, "maybe"),
     "no log config": ({"DEFAULT": {"log_config_append": "/absent.ini"}}, "log_config_append"),
     "comment after a role": ({"port_lock": {"service_roles": "service # ok"}}, "line of its own"),

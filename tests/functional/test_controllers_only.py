@@ -6,6 +6,7 @@ from nova_port_lock import api
 from sandbox import config
 from tests.support import configs
 from tests.support.user import ok, refusal
+from tests.support.waivers import lock_address
 
 pytestmark = [pytest.mark.full, pytest.mark.any_profile]
 
@@ -39,6 +40,22 @@ def test_ports_in_use_are_protected_and_go_with_their_server(alice, admin, neutr
         alice.delete(server)
 
     admin.assert_nothing_left(server)
+
+
+def test_a_locked_address_stops_a_delete_until_its_port_is_disowned(alice, admin, commands):
+    server = alice.boot()
+    addresses = alice.port(server.port)["fixed_ips"]
+    lock_address(alice, "port", server.port)
+
+    ok(alice.nova.delete(f"/servers/{server.id}"))
+
+    alice.wait(server, "ERROR")
+    way_out = f"port unset --device --device-owner {server.port}"
+    assert way_out in admin.show(server)["fault"]["details"]
+    assert commands.openstack(alice, *way_out.split()).returncode == 0
+    alice.delete(server)
+    successor = alice.boot([{"port": server.port}])
+    assert alice.port(successor.port)["fixed_ips"] == addresses
 
 
 def test_deleting_a_server_that_once_had_a_locked_servers_port_still_cuts_it_off(alice, admin):

@@ -7,7 +7,7 @@ from concurrent import futures
 import pytest
 import sqlalchemy as sa
 
-from nova_port_lock import api
+from nova_port_lock import api, causal
 from sandbox import galera
 from tests.support.commands import watching
 from tests.support.user import ok, refusal
@@ -192,15 +192,34 @@ def test_an_address_lock_and_a_delete_that_race_on_two_nodes_leave_no_lock_on_no
                 assert len(locks[api.ADDRESS_LOCKS]) == (not delete.result().ok)
 
 
-def test_with_the_setting_for_proxysql_the_read_itself_waits(server, alice, admin, cloud, neutron):
+@pytest.mark.parametrize("isolation", ["AUTOCOMMIT", "REPEATABLE READ"])
+def test_the_read_itself_waits_on_a_node_that_lacks_what_the_first_wait_saw(
+    alice, cloud, isolation
+):
+    """So it is behind ProxySQL, which may send each read, in autocommit, to another node."""
     url = cloud.site.database_url("neutron", galera.NODE_B)
-    waiting = {"database": {"connection": f"{url}&init_command=SET+wsrep_sync_wait%3D1"}}
-    with cloud.extra_api("waiting", "neutron", waiting) as there:
-        admin_b = admin.through(neutron_url=there)
-        with neutron.journal("waiting") as served:
-            with lag(cloud) as start:
-                alice.lock(server)
-                delete = start(admin_b.delete_port, server.port)
-            refusal(delete.result())
+    engine = sa.create_engine(url, isolation_level=isolation)
+    query = sa.text("SELECT id FROM networks WHERE id = :id")
+    with engine.connect() as connection:
+        causal.catch_up(connection)
+        with lag(cloud) as start:
+            network = alice.create("network")["id"]
+            read = start(connection.scalar, query, {"id": network})
 
-    assert not [sql for each in served for sql in each["sql"] if "caught up" in sql]
+        assert read.result() == network
+    engine.dispose()
+
+
+def test_a_connection_goes_back_to_its_pool_with_the_operators_own_setting(cloud):
+    url = cloud.site.database_url("neutron", galera.NODE_B)
+    engine = sa.create_engine(url, connect_args={"init_command": "SET wsrep_sync_wait = 2"})
+    query = sa.text("SELECT CONNECTION_ID(), @@wsrep_sync_wait")
+    with contextlib.suppress(sa.exc.ProgrammingError), engine.begin() as connection:
+        causal.catch_up(connection)
+        first, during = connection.execute(query).one()
+        connection.exec_driver_sql("not SQL")
+    with engine.begin() as connection:
+        second, after = connection.execute(query).one()
+    engine.dispose()
+
+    assert (during, after, second) == (3, 2, first)

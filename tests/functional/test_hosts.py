@@ -66,6 +66,7 @@ def test_a_stock_compute_and_a_stopped_one_are_named(commands, cloud):
     with (
         cloud.daemons_with(config.STOCK_NOVA, "compute1"),
         cloud.daemons_with(configs.NO_SERVICE_TOKENS, "compute2"),
+        cloud.daemons_with({"service_user": {"auth_type": None}}, "conductor-cell1"),
         cloud.stopped("compute3"),
     ):
         log = Log(cloud, "compute1")
@@ -75,7 +76,7 @@ def test_a_stock_compute_and_a_stopped_one_are_named(commands, cloud):
 
     found = answers(hosts)
     assert found.pop("compute1") == ("unconfirmed", None, None)
-    assert found.pop("compute2") == ("hooks", __version__, False)
+    assert found.pop("compute2") == found.pop("conductor-cell1") == ("hooks", __version__, False)
     assert found.pop("compute3") == ("no_answer", None, None)
     assert set(found.values()) == {("hooks", __version__, True)}
     assert "which can't say: nova-compute on compute1." in text

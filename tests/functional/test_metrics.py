@@ -41,6 +41,7 @@ def test_a_failed_pass_shows_its_error_and_keeps_the_time_of_the_last_good_one(
         "nova_port_lock_changes update": report["updated"],
         "nova_port_lock_changes release": report["released"],
         "nova_port_lock_unverified_locks": 0,
+        "nova_port_lock_unheld_ports": 0,
         "nova_port_lock_errors": 0,
     }
     assert (read(path)[LAST], read(path)["nova_port_lock_errors"]) == (good[LAST], 1)

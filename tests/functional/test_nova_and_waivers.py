@@ -118,6 +118,25 @@ def test_the_calls_follow_the_rollout(locked, alice, bob, group, neutron):
         assert len(log.lines(api.AUDIT_LINE)) == audited, options
 
 
+def test_a_question_that_fails_stops_the_call_only_where_the_lock_is_enforced(
+    locked, alice, bob, neutron
+):
+    def answers():
+        for status in (403, 404, 500):
+            group = alice.create("security_group", name="extra")["id"]
+            with neutron.fault(api.CHECK_PATH, "error", status=status):
+                yield alice.act(locked, "addSecurityGroup", {"name": group}).status_code
+
+    assert list(answers()) == [409, 409, 503]
+    for options in (
+        {"port_protection": "off"},
+        {"port_protection": "audit"},
+        {"enforced_projects": bob.project},
+    ):
+        with neutron.options(**options):
+            assert list(answers()) == [202] * 3, options
+
+
 def test_an_unlocked_servers_calls_ask_neutron_nothing_of_ours(server, alice, group, neutron):
     with neutron.journal() as served:
         ok(alice.act(server, "addSecurityGroup", {"name": group}))

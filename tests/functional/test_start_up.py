@@ -52,6 +52,13 @@ def test_a_misspelt_writable_attribute_is_reported(cloud):
     assert "'security_group'" in line and "Did you mean 'security_groups'?" in line
 
 
+def test_nova_logs_a_misspelt_option_with_the_nearest_name(cloud):
+    with cloud.extra_api("mistyped", "nova", {"port_lock": {"time_out": 5}}):
+        log = (cloud.site.root / "log" / "mistyped.log").read_text()
+
+    assert "has no option 'time_out', so that line has no effect. Did you mean 'timeout'?" in log
+
+
 def test_a_nova_whose_hooked_method_differs_stops(cloud, changed_upstream):
     changed_upstream("nova.compute.api", "module.API.lock = lambda self, context, server: None")
 

@@ -19,6 +19,7 @@ CHECKS = [
     "Service tokens",
     "Locked servers",
     "Neutron's Nova account",
+    "Options",
 ]
 
 
@@ -55,14 +56,28 @@ def details(commands, check):
 def test_a_staged_rollout_is_shown_and_changes_no_exit_code(commands, neutron):
     assert commands.sync().returncode == 0
     usual = details(commands, "Neutron extension")
-    with neutron.options(port_protection="audit", enforced_projects="a1,b2", tag_passes="owner"):
+    pilot = "a1" * 16
+    staging = {"port_protection": "audit", "path_protection": "audit", "tag_passes": "all"}
+    with neutron.options(enforced_projects=pilot, **staging):
         staged = details(commands, "Neutron extension")
 
     assert "in_use_protection = off" in usual and "port_protection = enforce," in usual
-    assert "passes an admin's lock too" in usual and "enforced_projects" not in usual
-    assert "enforced_projects = a1 b2" in staged and "only audited" in staged
-    assert "until port_protection = enforce" in staged and "admin's lock" not in staged
-    assert "no waivers" not in usual + staged
+    assert not any(word in usual for word in ("admin's lock", "enforced_projects", "until"))
+    assert f"enforced_projects = {pilot}" in staged and "only audited" in staged
+    assert "until port_protection = enforce" in staged and "until path_protection" in staged
+    assert "passes an admin's lock too" in staged
+
+
+def test_a_misspelt_option_of_either_half_is_a_warning(commands, neutron):
+    assert commands.sync().returncode == 0
+    args = commands.config_args({"port_lock": {"on-failure": "warn"}})
+
+    with neutron.options(**{"path-protection": "off"}):
+        found = problems(commands, 1, args)
+
+    assert found.keys() == {"Options"}
+    in_nova, in_neutron = found["Options"].split("neutron.conf: ")
+    assert "mean 'on_failure'?" in in_nova and "mean 'path_protection'?" in in_neutron
 
 
 def test_each_failure_names_its_fix(commands, cloud, tmp_path):
@@ -94,19 +109,31 @@ def test_a_nova_without_the_loader_is_a_warning_as_watch_may_stand_in(commands):
 
 @pytest.mark.cloud(neutron=config.STOCK_NEUTRON)
 def test_a_neutron_without_the_extension_fails(commands):
-    assert "service_plugins" in problems(commands, 2)["Neutron extension"]
+    found = problems(commands, 2)
+
+    for check in ("Neutron extension", "Locked servers", "Neutron's Nova account", "Options"):
+        assert "service_plugins" in found[check]
 
 
-def test_an_account_that_enforce_cannot_use_is_shown_and_fails_only_when_strict(cloud, commands):
+@pytest.mark.parametrize(
+    ("mode", "account", "cause", "usual_status"),
+    [
+        ("off", {"username": "bob", "project_name": "lab"}, "needs the admin role", 0),
+        ("enforce", {"password": "wrong"}, "401", 2),
+    ],
+)
+def test_an_account_that_in_use_protection_cannot_use_fails_if_that_is_enforced_or_strict(
+    cloud, commands, mode, account, cause, usual_status
+):
     assert commands.sync().returncode == 0
-    blind = {"nova": config.account(cloud.site, "bob", "lab")}
-    with cloud.extra_api("blind", "neutron", blind) as url:
+    options = {"nova": account, "port_lock": {"in_use_protection": mode}}
+    with cloud.extra_api("blind", "neutron", options) as url:
         args = commands.config_args({"neutron": {"endpoint_override": url}})
-        lenient = commands.run("nova-port-lock-status", *args, "upgrade", "check", "--json")
+        usual = problems(commands, usual_status, args)
         strict = problems(commands, 2, [*args, "--strict"])
 
-    assert lenient.returncode == 0 and "needs the admin role" in lenient.stdout
-    assert strict.keys() == {"Neutron's Nova account"}
+    assert strict.keys() == {"Neutron's Nova account"} and cause in str(strict)
+    assert usual.keys() == (strict.keys() if usual_status else set())
 
 
 def test_the_release_check_covers_the_hook_in_novas_api(commands, changed_upstream):

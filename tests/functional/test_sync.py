@@ -70,6 +70,8 @@ def test_it_lists_and_then_repairs_every_kind_of_drift(crowd, service, commands)
         "released": 3,
         "changes": [],
         "unverified": [],
+        "unconfirmed": [],
+        "unheld": [],
         "errors": [],
     }
     assert crowd.rows().keys() == {right, missing, reworded, never_scheduled}
@@ -188,8 +190,50 @@ def test_an_interrupt_does_not_wait_for_a_neutron_that_hangs(crowd, neutron, com
 
     report = json.loads(result.stdout)
     assert (result.returncode, report["errors"]) == (3, ["Interrupted. It is safe to run again."])
-    # The third batch starts once the first is done. The second may not be confirmed yet.
-    assert 500 <= report["added"] <= len(crowd.rows()) <= 1000
+    assert (report["added"], len(crowd.rows()), len(report["unconfirmed"])) == (1000, 1000, 100)
+
+
+@pytest.mark.any_profile
+def test_an_interrupt_accounts_for_every_lock_that_is_gone(crowd, service, neutron, commands):
+    ids = crowd.add(4, locked=False)
+    add_rows(service, ids)
+
+    with neutron.fault("/bulk/delete", "hold-answer") as fault:
+        process = commands.start_sync()
+        fault.wait()
+        process.terminate()
+        result = commands.finish(process)
+
+    assert (result.returncode, crowd.rows()) == (3, {})
+    assert "0 released, and 4 more that may have been changed." in result.stdout
+
+
+def test_a_port_that_its_servers_move_left_behind_is_named_until_it_follows(
+    locked, alice, bob, admin, crowd, commands
+):
+    def move_port(project):
+        statement = "UPDATE ports SET project_id = :project WHERE id = :id"
+        crowd.sql("neutron", statement, project=project, id=locked.port)
+
+    alice.unlock(locked)
+    decoy = bob.new_port(bob.network(), device_id=locked.id, device_owner="compute:nova")
+    alice.lock(locked)
+    crowd.set(locked.id, "project_id = 'elsewhere'")
+    try:
+        first, again = commands.sync(), commands.sync_json("--instance", locked.id, status=3)
+        check = commands.run("nova-port-lock-status", *commands.config_args(), "upgrade", "check")
+        move_port("elsewhere")
+        mended = commands.sync()
+    finally:
+        crowd.set(locked.id, f"project_id = '{alice.project}'")
+        move_port(alice.project)
+        ok(admin.delete_port(decoy))
+
+    assert first.returncode == 3 and f"1 ({locked.port} of server {locked.id})" in first.stdout
+    assert "match" not in first.stdout
+    assert again["unheld"] == [{"server": locked.id, "port": locked.port}]
+    assert check.returncode == 2 and locked.port in check.stdout
+    assert mended.returncode == 0, mended
 
 
 def test_two_copies_can_run_at_once(crowd, service, neutron, commands):

@@ -159,6 +159,24 @@ def test_without_service_tokens_one_failed_request_of_ours_does_not_stop_a_delet
 
 
 @pytest.mark.cloud(nova=configs.NO_SERVICE_TOKENS)
+@pytest.mark.parametrize("owner", ["mine", ""])
+def test_without_service_tokens_a_port_with_any_owner_is_unbound_restored_and_deleted(
+    alice, admin, neutron, owner
+):
+    server = alice.boot()
+    ok(alice.update_port(server.port, device_owner=owner))
+    admin.lock(server)
+    before = wiring(admin, server.port)
+    with neutron.fault(f"DELETE /v2.0/ports/{server.port}", "error"):
+        ok(admin.nova.delete(f"/servers/{server.id}"))
+        admin.wait(server, "ERROR")
+
+    assert wiring(admin, server.port) == before and before["locked"]
+    admin.delete(server)
+    admin.assert_nothing_left(server)
+
+
+@pytest.mark.cloud(nova=configs.NO_SERVICE_TOKENS)
 def test_without_service_tokens_a_trunk_and_not_the_lock_is_blamed_for_a_failed_delete(
     alice, admin
 ):
@@ -175,18 +193,17 @@ def test_without_service_tokens_a_trunk_and_not_the_lock_is_blamed_for_a_failed_
 
 @pytest.mark.cloud(nova=configs.NO_SERVICE_TOKENS)
 def test_without_service_tokens_a_port_that_is_anothers_vip_outlives_its_server(
-    alice, admin, neutron, profile
+    alice, admin, profile
 ):
     server = alice.boot()
     pairs = [{"ip_address": alice.port(server.port)["fixed_ips"][0]["ip_address"]}]
     alice.lock(alice.boot([{"port": alice.new_port(allowed_address_pairs=pairs)}]))
     alice.lock(server)
 
-    with neutron.options(path_protection="enforce"):
-        admin.delete(server)
-        if profile == "ovn":
-            # OVN won't clear a VIP's host and device at once, which Nova asks of a port that stays.
-            assert alice.port(server.port)["device_id"] == server.id
-            ok(alice.update_port(server.port, device_id="", device_owner=""))
+    admin.delete(server)
+    if profile == "ovn":
+        # OVN won't clear a VIP's host and device at once, which Nova asks of a port that stays.
+        assert alice.port(server.port)["device_id"] == server.id
+        ok(alice.update_port(server.port, device_id="", device_owner=""))
 
     assert alice.port(server.port)["device_id"] == ""

@@ -13,7 +13,7 @@ from tests.libvirt.support.journey import Journey
 from tests.libvirt.support.outside import Outside
 from tests.libvirt.support.patient import PatientUser
 
-OURS = {"nova": {}, "neutron": {"port_lock": {"path_protection": "enforce"}}}
+OURS = {"nova": {}, "neutron": {}}
 STOCK = {"nova": config.STOCK_NOVA, "neutron": config.STOCK_NEUTRON}
 
 Passes = collections.namedtuple("Passes", ["ours", "stock"])

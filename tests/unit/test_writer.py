@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from nova_port_lock.api import Lock
-from nova_port_lock.sync.report import Action, Change
+from nova_port_lock.sync.report import Action, Change, Report
 from nova_port_lock.sync.writer import Writer
 
 PATIENCE = 60
@@ -23,7 +23,7 @@ class Cloud:
     def __init__(self):
         self.before = {}
         self.unproved = set()
-        self.stored, self.told, self.unsettled = [], [], []
+        self.stored, self.told, self.report = [], [], Report()
 
     def lock(self, locks):
         for each in locks:
@@ -41,7 +41,7 @@ class Cloud:
             assert threading.current_thread() is threading.main_thread()
             self.told.append(change.server)
 
-        Writer(self, self.read_nova, on_change, self.unsettled.extend).write(batches)
+        Writer(self, self.read_nova, on_change, self.report).write(batches)
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_a_server_that_nova_no_longer_proves_is_unsettled_and_no_change(cloud):
 
     cloud.write(batches("a", "b"))
 
-    assert (cloud.told, cloud.unsettled) == (["a"], ["b"])
+    assert (cloud.told, cloud.report.unverified, cloud.report.unconfirmed) == (["a"], ["b"], set())
 
 
 def test_a_failed_batch_stops_the_later_ones_but_the_one_beside_it_counts(cloud):
@@ -78,18 +78,20 @@ def test_a_failed_batch_stops_the_later_ones_but_the_one_beside_it_counts(cloud)
         cloud.write(batches("a", "b", "c"))
 
     assert cloud.stored == cloud.told == ["b"]
+    assert cloud.report.unconfirmed == {"a"}
 
 
-def test_a_failed_scan_waits_for_the_write_under_way(cloud):
+@pytest.mark.parametrize("error", [OSError, KeyboardInterrupt])
+def test_a_failed_or_interrupted_scan_waits_for_the_write_under_way(cloud, error):
     failing = threading.Event()
     cloud.before["a"] = lambda: failing.wait(PATIENCE)
 
     def scan():
         yield from batches("a")
         failing.set()
-        raise OSError("the database went away")
+        raise error
 
-    with pytest.raises(OSError, match="the database went away"):
+    with pytest.raises(error):
         cloud.write(scan())
 
     assert cloud.told == ["a"]

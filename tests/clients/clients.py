@@ -2,7 +2,10 @@
 network, behind a router, in a security group with an SSH rule, and perhaps with a floating IP.
 """
 
+import argparse
+import contextlib
 import dataclasses
+import io
 import json
 import os
 import shutil
@@ -10,6 +13,9 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+
+from neutronclient.neutron.v2_0.purge import Purge
+from neutronclient.v2_0.client import Client as Neutron
 
 from sandbox import tools
 from tests.support.user import ok
@@ -152,6 +158,16 @@ def _openstack(tenant, folder, *args):
 
 def project_cleanup(tenant, folder):
     return _openstack(tenant, folder, "project", "cleanup", "--auth-project", "--auto-approve")
+
+
+def purge(user, project):
+    """`neutron purge`, whose code outlived the `neutron` command. Returns what it printed."""
+    url = user.cloud.site.url("neutron")
+    command = Purge(None, None)
+    command.get_client = lambda: Neutron(session=user.session, endpoint_override=url)
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        command.take_action(argparse.Namespace(tenant=project))
+    return printed.getvalue()
 
 
 def lock_address(tenant, folder, address, reason):

@@ -1,21 +1,9 @@
 import pytest
 
-from sandbox import cloud as sandbox
 from sandbox import heat as sandbox_heat
 from sandbox import seed
 from sandbox.site import PASSWORD
 from tests.support.user import User, new_id, ok
-
-ENFORCING = {"port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"}}
-
-
-@pytest.fixture(scope="session")
-def cloud(request):
-    with sandbox.running(request.config.getoption("--profile"), {"neutron": ENFORCING}) as running:
-        yield running
-        if request.session.testsfailed:
-            running.keep_files = True
-            print(f"\nThe services' logs are in {running.site.root}/log")
 
 
 @pytest.fixture(scope="session")

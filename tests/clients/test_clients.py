@@ -1,4 +1,7 @@
-"""Real clients against a locked server, with path and in-use protection enforced."""
+"""Real clients against a locked server, with no [port_lock] option set.
+
+The teardown after an unlock runs with in-use protection, which is all that could refuse it then.
+"""
 
 import pytest
 
@@ -13,6 +16,18 @@ REASON = "month-end run"
 with_and_without_a_floating_ip = pytest.mark.parametrize(
     "floating_ip", [True, False], ids=["floating_ip", "snat"]
 )
+
+
+def build_payroll(tenant):
+    """What the clients' definitions build, but for the floating IP. Returns the server's port."""
+    network = tenant.network()
+    router = tenant.create("router", external_gateway_info={"network_id": tenant.public})["id"]
+    interface = {"subnet_id": tenant.subnet_of(network)}
+    ok(tenant.neutron.put(f"/routers/{router}/add_router_interface", json=interface))
+    group = tenant.create("security_group", name="ssh")["id"]
+    ssh = {"direction": "ingress", "protocol": "tcp", "port_range_min": 22, "port_range_max": 22}
+    tenant.create("security_group_rule", security_group_id=group, **ssh)
+    return tenant.boot([{"uuid": network}], security_groups=[{"name": "ssh"}]).port
 
 
 def lock_payroll(tenant, floating_ip):
@@ -38,7 +53,9 @@ def client(request, tenant, tmp_path, floating_ip):
 
 
 @with_and_without_a_floating_ip
-def test_a_client_reruns_cleanly_and_tears_down_only_after_an_unlock(client, tenant, floating_ip):
+def test_a_client_reruns_cleanly_and_tears_down_only_after_an_unlock(
+    client, tenant, floating_ip, neutron
+):
     built = client.apply()
     assert built.succeeded and built.changed, built.output
     server, whole = lock_payroll(tenant, floating_ip)
@@ -53,23 +70,17 @@ def test_a_client_reruns_cleanly_and_tears_down_only_after_an_unlock(client, ten
     assert inventory(tenant) == whole
 
     tenant.unlock(server)
-    teardown = client.destroy()
+    with neutron.options(in_use_protection="enforce"):
+        teardown = client.destroy()
     assert teardown.succeeded, teardown.output
     assert inventory(tenant) == {}
 
 
 @with_and_without_a_floating_ip
 def test_project_cleanup_leaves_a_locked_server_its_path_until_an_unlock(
-    tenant, tmp_path, floating_ip
+    tenant, tmp_path, floating_ip, neutron
 ):
-    network = tenant.network()
-    router = tenant.create("router", external_gateway_info={"network_id": tenant.public})["id"]
-    interface = {"subnet_id": tenant.subnet_of(network)}
-    ok(tenant.neutron.put(f"/routers/{router}/add_router_interface", json=interface))
-    group = tenant.create("security_group", name="ssh")["id"]
-    ssh = {"direction": "ingress", "protocol": "tcp", "port_range_min": 22, "port_range_max": 22}
-    tenant.create("security_group_rule", security_group_id=group, **ssh)
-    port = tenant.boot([{"uuid": network}], security_groups=[{"name": "ssh"}]).port
+    port = build_payroll(tenant)
     if floating_ip:
         tenant.create("floatingip", floating_network_id=tenant.public, port_id=port)
     server, whole = lock_payroll(tenant, floating_ip)
@@ -81,8 +92,36 @@ def test_project_cleanup_leaves_a_locked_server_its_path_until_an_unlock(
         assert inventory(tenant) == whole
 
     tenant.unlock(server)
-    clients.project_cleanup(tenant, tmp_path)
-    eventually(lambda: inventory(tenant) == {}, timeout=20)
+    with neutron.options(in_use_protection="enforce"):
+        clients.project_cleanup(tenant, tmp_path)
+        eventually(lambda: inventory(tenant) == {}, timeout=20)
+
+
+@pytest.mark.parametrize("forwarding", [True, False], ids=["forwarding", "snat"])
+def test_neutron_purge_leaves_a_locked_server_its_whole_path(tenant, admin, forwarding):
+    port = tenant.port(build_payroll(tenant))
+    # No agent runs here to make it.
+    dhcp = {"project_id": tenant.project, "device_owner": "network:dhcp", "device_id": "dhcp"}
+    admin.new_port(port["network_id"], **dhcp)
+    if forwarding:
+        address = tenant.create("floatingip", floating_network_id=tenant.public)["id"]
+        ssh = {"protocol": "tcp", "internal_port": 22, "external_port": 22}
+        ssh["internal_port_id"] = port["id"]
+        ssh["internal_ip_address"] = port["fixed_ips"][0]["ip_address"]
+        forwardings = f"/floatingips/{address}/port_forwardings"
+        ok(tenant.neutron.post(forwardings, json={"port_forwarding": ssh}))
+    server = Server(tenant.cloud, port["device_id"], "payroll")
+    tenant.lock(server, REASON)
+    whole = inventory(tenant)
+
+    for user in (tenant, admin):
+        assert "could not be deleted" in clients.purge(user, tenant.project)
+        assert inventory(tenant) == whole
+
+    tenant.unlock(server)
+    tenant.delete(server)
+    clients.purge(tenant, tenant.project)
+    assert inventory(tenant) == {}
 
 
 def test_a_locked_floating_ip_outlives_its_stack_and_serves_the_next(tenant, tmp_path):

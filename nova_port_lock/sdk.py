@@ -9,15 +9,22 @@ import collections
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+import itertools
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+from keystoneauth1.adapter import Adapter
 from openstack import exceptions, resource
 from openstack.common import tag
+from oslo_utils import versionutils
 
-from nova_port_lock import api
+from nova_port_lock import __version__, api
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 __all__ = [
+    "COLLECTIONS",
     "AddressLock",
     "LockedPort",
     "PathEntry",
@@ -28,43 +35,106 @@ __all__ = [
     "Refusal",
     "in_batches",
     "refusal_of",
+    "require_version",
     "resources_of",
     "tagged_resources",
 ]
 
+# Where Neutron lists each type of resource that a locked server can depend on. Port forwardings
+# and conntrack helpers are listed only under their parent.
+COLLECTIONS = {
+    "network": "/networks",
+    "subnet": "/subnets",
+    "router": "/routers",
+    "port": "/ports",
+    "floatingip": "/floatingips",
+    "security_group": "/security-groups",
+    "security_group_rule": "/security-group-rules",
+    "address_group": "/address-groups",
+    "trunk": "/trunks",
+    "qos_policy": "/qos/policies",
+}
 # As many ids as fit well within the 8 KiB that servers allow a URL.
 _IDS_PER_REQUEST = 100
-_PAGING = ("fields", "sort_key", "sort_dir", "limit", "marker", "page_reverse")
-_LOCK_FILTERS = (
-    *("id", "device_id", "project_id", "tenant_id", "locked_by", "reason", api.REVISION),
-    *(*api.HOLDER_FILTERS, api.DEPENDS_ON, *_PAGING),
+# A resource has one value of each, so the answers for several batches never overlap.
+_BATCHED = ("id", "device_id", "resource_id", "project_id")
+_PAGING = ("sort_key", "sort_dir", "limit", "marker", "page_reverse")
+# What the SDK's `list` takes besides filters.
+_OPTIONS = (
+    *("paginated", "base_path", "allow_unknown_params", "microversion", "headers", "max_items"),
+    *("fields", *_PAGING),
 )
-_WAIVER_FILTERS = (
-    *("id", "resource_type", "resource_id", "project_id", "user_id", "created_by", "granted_by"),
-    *("ended", "created_after", "created_before", *_PAGING),
-)
-_ADDRESS_LOCK_FILTERS = ("id", "resource_type", "resource_id", "project_id", "locked_by", *_PAGING)
-_LIST_OPTIONS = ("paginated", "base_path", "microversion", "headers", "max_items")
-_PATH_RESOURCE_FIELDS = ("id", "name", "project_id", "tags", "device_owner", "floating_ip_address")
+_NAMING_FIELDS = ("id", "name", "project_id", "tags", "device_owner", "floating_ip_address")
 
 
-def _require_filters(noun: str, params: Mapping[str, object], known: Sequence[str]) -> None:
-    """The SDK would drop an unknown filter, and list everything."""
-    if unknown := sorted(params.keys() - {*known, *_LIST_OPTIONS}):
-        raise exceptions.InvalidResourceQuery(
-            f"{noun} have no filter {', '.join(unknown)}. Use one of: {', '.join(known)}."
-        )
+def _filters(*names: str) -> resource.QueryParameters:
+    return resource.QueryParameters(*names, "fields", *_PAGING)
 
 
-def _require_all_projects(session: Any, path: str) -> None:
-    """A request of its own, as the SDK's release 3.0 can't send a header with a list."""
-    one_id = {"limit": 1, "fields": "id"}
-    response = session.get(path, params=one_id, headers={api.COMPLETE_HEADER: "true"})
-    exceptions.raise_from_response(response)
+class _Filtered(resource.Resource):
+    """The SDK drops a filter that is unknown or empty, and so lists everything. This never does."""
+
+    allow_list = True
+    # So that Neutron can reject a misspelt field, which the SDK would drop.
+    _allow_unknown_attrs_in_body = True
+
+    @classmethod
+    def list(cls, session: Adapter, *args: Any, **params: Any) -> Generator[Self, None, None]:
+        """Those that match each filter. A filter takes one value, or any number to choose from."""
+        names = [name for name in params if name not in _OPTIONS]
+        # Neutron sorts and pages within one request.
+        batched = () if params.keys() & {"sort_key", "marker"} else _BATCHED
+        choices = [cls._batches(name, params[name], name in batched) for name in names]
+        queries = ({**params, **dict(zip(names, each))} for each in itertools.product(*choices))
+        list_one = super().list
+        return (found for query in queries for found in list_one(session, *args, **query))
+
+    @classmethod
+    def _batches(cls, name: str, given: Any, split: bool) -> Iterable[Any]:
+        known = [each for each in cls._query_mapping._mapping if each not in _OPTIONS]
+        if name not in known:
+            raise exceptions.InvalidResourceQuery(
+                f"{cls.__name__} has no filter {name}. Use one of: {', '.join(known)}."
+            )
+        values = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        if None in values or "" in values:
+            raise exceptions.InvalidResourceQuery(
+                f"The filter {name} has an empty value. To list all, leave the filter out."
+            )
+        return in_batches(values) if split or not values else [values]
+
+
+class _Record(_Filtered):
+    """A resource of our own API."""
+
+    allow_fetch = True
+    allow_delete = True
+
+    project_id = resource.Body("project_id")
+    created_at = resource.Body("created_at")
+
+    @classmethod
+    def list(
+        cls, session: Adapter, *args: Any, all_projects: bool = False, **params: Any
+    ) -> Generator[Self, None, None]:
+        """With `all_projects`, a caller who would see only a part gets a ForbiddenException."""
+        if all_projects:
+            # A request of its own, as the SDK's release 3.0 can't send a header with a list.
+            one_id, complete = {"limit": 1, "fields": "id"}, {api.COMPLETE_HEADER: "true"}
+            response = session.get(cls.base_path, params=one_id, headers=complete)
+            exceptions.raise_from_response(response)
+        return super().list(session, *args, **params)
+
+    @classmethod
+    def create_all(cls, session: Adapter, wanted: Iterable[Mapping[str, object]]) -> Sequence[Self]:
+        """Create up to 1,000, all or none. Each is a dict of fields, or an unsaved resource."""
+        # As a mapping, a resource has None for each field that was left out.
+        bodies = [each._body.dirty if isinstance(each, cls) else dict(each) for each in wanted]
+        return [*cls.bulk_create(session, bodies)] if bodies else []
 
 
 class PathEntry(resource.Resource):
-    """One resource on a locked server's path. Needs the port-lock-path extension."""
+    """One resource on a locked server's path."""
 
     resources_key = "path"
     base_path = api.PATH + "/%(lock_id)s/path"
@@ -77,18 +147,25 @@ class PathEntry(resource.Resource):
     is_exempt = resource.Body("exempt", type=bool)
 
 
-class PathResource(resource.Resource, tag.TagMixin):
-    """The name, owner and tags of a resource on a path.
+class PathResource(_Filtered, tag.TagMixin):
+    """One of Neutron's own resources.
 
-    The SDK's own classes won't do: in its release 3.0, most can't be listed by id.
+    The SDK's classes for those won't do: in its release 3.0, most can't be listed by id.
     """
 
-    allow_list = True
-    _query_mapping = resource.QueryParameters("id", "fields", "project_id", "tags")
+    _query_mapping = _filters("id", "device_id", "project_id", "tags")
 
     project_id = resource.Body("project_id")
     device_owner = resource.Body("device_owner")
     floating_ip_address = resource.Body("floating_ip_address")
+
+    @staticmethod
+    @functools.cache
+    def of_type(resource_type: str) -> type[PathResource]:
+        """The class for one of COLLECTIONS."""
+        path = COLLECTIONS[resource_type]
+        where = {"resources_key": path.rpartition("/")[2].replace("-", "_"), "base_path": path}
+        return type(PathResource.__name__, (PathResource,), where)
 
     @property
     def label(self) -> str:
@@ -96,28 +173,13 @@ class PathResource(resource.Resource, tag.TagMixin):
         return self.name or self.floating_ip_address or self.device_owner or ""
 
 
-@functools.cache
-def _path_resource(kind: str) -> type[PathResource]:
-    where = {"resources_key": f"{kind}s", "base_path": f"/{kind.replace('_', '-')}s"}
-    return type(PathResource.__name__, (PathResource,), where)
-
-
-def _resources(session: Any, kind: str, **filters: object) -> Iterator[PathResource]:
-    # A 404 means that Neutron has no such collection. Port forwardings, for one, can be listed
-    # only under their floating IP, and have no name.
-    with contextlib.suppress(exceptions.NotFoundException):
-        query: dict[str, Any] = {"fields": _PATH_RESOURCE_FIELDS, **filters}
-        yield from _path_resource(kind).list(session, **query)
-
-
-class LockedPort(resource.Resource):
+class LockedPort(_Filtered):
     """What ties a port to its lock. The SDK's own Port can't filter by `locked`."""
 
     resources_key = "ports"
     base_path = "/ports"
-    allow_list = True
-    _query_mapping = resource.QueryParameters(
-        "id", "device_id", "network_id", "project_id", "fields", api.LOCKED
+    _query_mapping = _filters(
+        "id", "device_id", "device_owner", "network_id", "project_id", api.LOCKED
     )
 
     device_id = resource.Body("device_id")
@@ -126,73 +188,60 @@ class LockedPort(resource.Resource):
     trunk_details = resource.Body("trunk_details", type=dict)
 
     @classmethod
-    def matching(cls, session: Any, **filters: Any) -> list[LockedPort]:
-        """The locked ports with this `id`, `device_id`, `network_id` or `project_id`."""
+    def matching(cls, session: Adapter, **filters: object) -> Sequence[LockedPort]:
+        """The locked ports that match the filters."""
         fields = ["id", "device_id", "device_owner", "project_id", "trunk_details"]
-        return list(cls.list(session, locked=True, fields=fields, **filters))
+        return [*cls.list(session, locked=True, fields=fields, **filters)]
 
     @property
-    def subport_ids(self) -> list[str]:
+    def subport_ids(self) -> Sequence[str]:
         return [subport["port_id"] for subport in (self.trunk_details or {}).get("sub_ports", [])]
 
 
-class PortLock(resource.Resource):
+class PortLock(_Record):
     """Neutron's copy of one server's lock. Its id is the server's."""
 
     resource_key = api.RESOURCE
     resources_key = api.COLLECTION
     base_path = api.PATH
-    allow_list = True
-    allow_fetch = True
-    allow_delete = True
-    _query_mapping = resource.QueryParameters(*_LOCK_FILTERS)
+    _query_mapping = _filters(
+        *("id", "device_id", "project_id", "tenant_id", "locked_by", "reason", api.REVISION),
+        *(*api.HOLDER_FILTERS, api.DEPENDS_ON),
+    )
 
     device_id = resource.Body("device_id")
-    project_id = resource.Body("project_id")
     #: owner, admin or None.
     locked_by = resource.Body("locked_by")
     reason = resource.Body("reason")
-    created_at = resource.Body("created_at")
     revision = resource.Body(api.REVISION)
 
-    @classmethod
-    def list(  # type: ignore[override]
-        cls, session: Any, *, all_projects: bool = False, **params: Any
-    ) -> Iterator[PortLock]:
-        """The locks that match. An unknown filter is an error, where the SDK would list all.
-
-        With `all_projects`, a caller who would see only a part gets a ForbiddenException.
-        """
-        _require_filters("Port locks", params, _LOCK_FILTERS)
-        if all_projects:
-            _require_all_projects(session, cls.base_path)
-        return super().list(session, **params)
-
-    def port_ids(self, session: Any) -> Sequence[str]:
+    def port_ids(self, session: Adapter) -> Sequence[str]:
         """The ports that the lock covers, each followed by its subports."""
-        ports = LockedPort.matching(session, device_id=self.id, project_id=self.project_id)
-        return [port_id for port in ports for port_id in (port.id, *port.subport_ids)]
+        project_id = self.project_id or self.fetch(session).project_id
+        ports = LockedPort.matching(session, device_id=self.id, project_id=project_id)
+        return [*dict.fromkeys(id_ for port in ports for id_ in (port.id, *port.subport_ids))]
 
-    def path(self, session: Any) -> Sequence[PathEntry]:
+    def path(self, session: Adapter) -> Sequence[PathEntry]:
         """The server's path, whether or not Neutron enforces it."""
         return [*PathEntry.list(session, lock_id=self.id)]
 
 
-class PortLockWaiver(resource.Resource):
-    """Lets someone make a change that a lock would refuse. Needs the port-lock-waiver extension.
+class PortLockWaiver(_Record):
+    """Lets someone make a change that a lock would refuse.
 
     A field that is left out gets its default. One that is given as None is sent as null, which
-    for `user_id` means anyone, and for `expires_in` a standing waiver. `delete` ends it.
+    for `user_id` means anyone, and for `expires_in` a standing waiver. `delete` ends it, and
+    `list` has the live ones unless `ended` says otherwise.
     """
 
     resource_key = api.WAIVER
     resources_key = api.WAIVERS
     base_path = api.WAIVER_PATH
     allow_create = True
-    allow_list = True
-    allow_fetch = True
-    allow_delete = True
-    _query_mapping = resource.QueryParameters(*_WAIVER_FILTERS)
+    _query_mapping = _filters(
+        *("id", "resource_type", "resource_id", "project_id", "user_id", "created_by"),
+        *("granted_by", "ended", "created_after", "created_before"),
+    )
 
     #: One of api.WAIVER_TYPES.
     resource_type = resource.Body("resource_type")
@@ -200,62 +249,40 @@ class PortLockWaiver(resource.Resource):
     #: A list of what may change. None allows anything.
     allow = resource.Body("allow")
     user_id = resource.Body("user_id")
+    #: None if an admin granted it, unless the caller is an admin or an auditor.
     reason = resource.Body("reason")
     #: Seconds. Only for `create`.
     expires_in = resource.Body("expires_in")
     expires_at = resource.Body("expires_at")
-    project_id = resource.Body("project_id")
-    created_at = resource.Body("created_at")
     created_by = resource.Body("created_by")
     #: owner or admin.
     granted_by = resource.Body("granted_by")
-
-    @classmethod
-    def list(  # type: ignore[override]
-        cls, session: Any, *, all_projects: bool = False, **params: Any
-    ) -> Iterator[PortLockWaiver]:
-        """The live waivers that match, unless `ended` says otherwise. See PortLock.list."""
-        _require_filters("Waivers", params, _WAIVER_FILTERS)
-        if all_projects:
-            _require_all_projects(session, cls.base_path)
-        return super().list(session, **params)
+    #: After `create`: a sentence if an admin's lock is in the way that this waiver can't pass.
+    warning = resource.Body("warning")
 
 
-class AddressLock(resource.Resource):
-    """Keeps a resource's address from being released. Needs the address-lock extension."""
+class AddressLock(_Record):
+    """Keeps a resource's address from being released."""
 
     resource_key = api.ADDRESS_LOCK
     resources_key = api.ADDRESS_LOCKS
     base_path = api.ADDRESS_LOCK_PATH
     allow_create = True
-    allow_list = True
-    allow_fetch = True
-    allow_delete = True
-    _query_mapping = resource.QueryParameters(*_ADDRESS_LOCK_FILTERS)
+    _query_mapping = _filters(
+        "id", "resource_type", "resource_id", "project_id", "locked_by", "created_by"
+    )
 
     #: One of api.ADDRESS_LOCK_TYPES.
     resource_type = resource.Body("resource_type")
     resource_id = resource.Body("resource_id")
     reason = resource.Body("reason")
-    project_id = resource.Body("project_id")
     #: owner or admin.
     locked_by = resource.Body("locked_by")
     created_by = resource.Body("created_by")
-    created_at = resource.Body("created_at")
-
-    @classmethod
-    def list(  # type: ignore[override]
-        cls, session: Any, *, all_projects: bool = False, **params: Any
-    ) -> Iterator[AddressLock]:
-        """The address locks that match. See PortLock.list."""
-        _require_filters("Address locks", params, _ADDRESS_LOCK_FILTERS)
-        if all_projects:
-            _require_all_projects(session, cls.base_path)
-        return super().list(session, **params)
 
 
 class PortLockSettings(resource.Resource):
-    """The version and the modes of the Neutron half. Its release 1.0 answers 404."""
+    """The version and the modes of the Neutron half."""
 
     resource_key = api.SETTINGS
     base_path = api.SETTINGS_PATH
@@ -265,17 +292,15 @@ class PortLockSettings(resource.Resource):
     #: Each is off, audit or enforce.
     in_use_protection = resource.Body("in_use_protection")
     path_protection = resource.Body("path_protection")
-    #: Release 1.1 has no such option, and always enforces.
-    port_protection = resource.Body("port_protection", default="enforce")
+    port_protection = resource.Body("port_protection")
     #: None if the modes apply to all. Whoever can't see all projects finds at most their own.
     enforced_projects = resource.Body("enforced_projects")
     #: Whose locks the tag passes: all, owner or none.
-    tag_passes = resource.Body("tag_passes", default="all")
-    #: None where there are no waivers.
+    tag_passes = resource.Body("tag_passes")
     waiver_retention_days = resource.Body("waiver_retention_days")
 
     @classmethod
-    def read(cls, session: Any) -> PortLockSettings:
+    def read(cls, session: Adapter) -> PortLockSettings:
         return cls().fetch(session, requires_id=False)
 
     def modes_for(self, project_id: str) -> dict[str, str]:
@@ -289,12 +314,23 @@ class PortLockSettings(resource.Resource):
         }
 
 
+def require_version(session: Adapter) -> PortLockSettings:
+    """The settings, or NotSupported unless Neutron's half is at least as new as this package."""
+    needed, found = ".".join(__version__.split(".")[:2]), "no such release"
+    with contextlib.suppress(exceptions.NotFoundException):
+        settings = PortLockSettings.read(session)
+        if versionutils.is_compatible(needed, settings.version, same_major=False):
+            return settings
+        found = settings.version
+    raise exceptions.NotSupported(
+        f"This client needs nova-port-lock {needed} or newer in Neutron, which has {found}, "
+        "so ask the cloud's operator to install it."
+    )
+
+
 @dataclasses.dataclass(frozen=True)
 class Refusal:
-    """Why Neutron refused a request. None stands for what the caller may not read.
-
-    A Neutron half older than waivers gives only `type` and `message`.
-    """
+    """Why Neutron refused a request. None stands for what the caller may not read."""
 
     #: One of api.REFUSALS.
     type: str
@@ -326,7 +362,9 @@ class Refusal:
 
 def refusal_of(error: BaseException) -> Refusal | None:
     """The refusal behind an exception from the SDK or keystoneauth. None for any other error."""
-    response: Any = getattr(error, "response", None)
+    response = getattr(error, "response", None)
+    if response is None:
+        return None
     try:
         body = response.json()["NeutronError"]
         kind, message, data = body["type"], body["message"], body.get(api.REFUSAL_DATA) or {}
@@ -346,31 +384,37 @@ def in_batches(ids: Iterable[str]) -> Iterator[list[str]]:
         yield distinct[start : start + _IDS_PER_REQUEST]
 
 
-def resources_of(session: Any, path: Iterable[PathEntry]) -> dict[str, PathResource]:
+def _resources(session: Adapter, resource_type: str, **filters: object) -> list[PathResource]:
+    try:
+        found = PathResource.of_type(resource_type).list(session, fields=_NAMING_FIELDS, **filters)
+        return list(found)
+    except exceptions.NotFoundException:
+        # Neutron runs without the plugin for that type.
+        return []
+
+
+def resources_of(session: Adapter, path: Iterable[PathEntry]) -> dict[str, PathResource]:
     """The resources behind these entries, by id, with one request for each type.
 
-    Port forwardings are left out, as is whatever the caller may not read.
+    What is in none of COLLECTIONS is left out, as is whatever the caller may not read.
     """
     wanted = collections.defaultdict(list)
     for entry in path:
         wanted[entry.type].append(entry.id)
+    types = wanted.keys() & COLLECTIONS.keys()
     return {
-        found.id: found
-        for kind, ids in wanted.items()
-        for batch in in_batches(ids)
-        for found in _resources(session, kind, id=batch)
+        found.id: found for each in types for found in _resources(session, each, id=wanted[each])
     }
 
 
 def tagged_resources(
-    session: Any, *, project_id: str | None = None, all_projects: bool = False
+    session: Adapter, *, project_id: Sequence[str] | None = None, all_projects: bool = False
 ) -> dict[str, list[PathResource]]:
     """What has the tag lock-exempt, by its type.
 
-    With `all_projects`, a caller who would see only a part gets a ForbiddenException. A Neutron
-    half older than waivers can't tell, and answers 404.
+    With `all_projects`, a caller who would see only a part gets a ForbiddenException.
     """
     if all_projects:
         exceptions.raise_from_response(session.get(f"{api.SETTINGS_PATH}/complete"))
-    filters = {"tags": api.EXEMPT_TAG, **({"project_id": project_id} if project_id else {})}
-    return {kind: list(_resources(session, kind, **filters)) for kind in api.TAGGABLE_TYPES}
+    filters = {"tags": api.EXEMPT_TAG, **({} if project_id is None else {"project_id": project_id})}
+    return {each: _resources(session, each, **filters) for each in api.TAGGABLE_TYPES}

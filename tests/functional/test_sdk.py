@@ -1,12 +1,13 @@
 """The openstacksdk resources, and the manual's example."""
 
+import contextlib
 import re
 
 import openstack
 import pytest
 from openstack import exceptions
 
-from nova_port_lock import api, sdk
+from nova_port_lock import __version__, api, sdk
 from sandbox import CHECKOUT
 from tests.support.user import new_id, ok
 
@@ -50,9 +51,56 @@ def test_a_list_follows_neutrons_pages(alice, service):
     assert list(sdk.PortLock.list(network, project_id=project)) == []
 
 
-def test_a_mistyped_filter_is_an_error_and_not_every_lock(alice):
+@pytest.mark.parametrize(
+    "find",
+    [sdk.PortLock.list, sdk.PortLockWaiver.list, sdk.AddressLock.list, sdk.LockedPort.matching],
+)
+def test_a_mistyped_or_empty_filter_never_lists_everything(alice, neutron, find):
+    network = network_of(alice)
+
     with pytest.raises(exceptions.InvalidResourceQuery, match="no filter server_id"):
-        sdk.PortLock.list(network_of(alice), server_id=new_id())
+        find(network, server_id=new_id())
+    for empty in ("", None, [""]):
+        with pytest.raises(exceptions.InvalidResourceQuery, match="project_id has an empty value"):
+            find(network, project_id=empty)
+    with neutron.journal() as journal:
+        assert list(find(network, id=[])) == list(find(network, project_id=set())) == []
+    assert [each for each in journal if "lock" in each["path"]] == []
+
+
+def test_a_lock_covers_its_servers_port_whatever_the_device_owner(alice, service, lock_port):
+    port = alice.new_port()
+    server = lock_port(port)
+    ok(service.update_port(port, device_owner="mine"))
+
+    assert sdk.PortLock(id=server).port_ids(network_of(alice)) == [port]
+
+
+def test_waivers_are_created_all_or_none(alice, admin, no_waivers_left):
+    network, ports = network_of(alice), [alice.new_port(), alice.new_port()]
+    one, two = ({"resource_type": "port", "resource_id": port, "reason": "why"} for port in ports)
+
+    with pytest.raises(exceptions.BadRequestException, match="alow"):
+        sdk.PortLockWaiver.create_all(network, [one, {**two, "alow": ["mtu"]}])
+    assert list(sdk.PortLockWaiver.list(network)) == []
+    made = sdk.PortLockWaiver.create_all(network, [one, sdk.PortLockWaiver(**two)])
+
+    assert [(each.resource_id, each.user_id) for each in made] == [(id_, alice.id) for id_ in ports]
+    assert all(each.expires_at and each.warning is None for each in made)
+    assert sdk.PortLockWaiver.create_all(network, []) == []
+    sdk.PortLockWaiver(**one).create(network_of(admin))
+    assert [each.reason for each in sdk.PortLockWaiver.list(network, granted_by="admin")] == [None]
+
+
+@pytest.mark.parametrize(
+    ("client", "accepted"), [("1.9.0", True), ("2.0.9", True), ("2.10.0", False)]
+)
+def test_a_client_needs_a_neutron_half_as_new_as_itself(alice, monkeypatch, client, accepted):
+    monkeypatch.setattr(sdk, "__version__", client)
+    expected = pytest.raises(exceptions.NotSupported, match=f"2.10 or newer.* has {__version__}")
+
+    with contextlib.nullcontext() if accepted else expected:
+        assert sdk.require_version(network_of(alice)).version == __version__
 
 
 def test_only_an_admin_deletes_a_lock(locked, alice, admin):
@@ -96,7 +144,7 @@ def test_the_manuals_example_runs(locked, alice, cloud, commands):
 
     assert result.returncode == 0, result.stderr
     lines = result.stdout.splitlines()
-    assert lines[0] == "Path protection: off"
+    assert lines[0] == "Path protection: enforce"
     assert f"Server {locked.id} is locked: 'payroll run'" in lines
     assert f"  network {alice.private} 'private' held" in lines
 
@@ -127,7 +175,8 @@ def test_an_address_lock_is_made_listed_met_and_deleted(alice):
 
     lock = sdk.AddressLock(resource_type="port", resource_id=port, reason="DNS").create(network)
 
-    assert [each.id for each in sdk.AddressLock.list(network, resource_id=port)] == [lock.id]
+    found = sdk.AddressLock.list(network, resource_id=port, created_by=alice.id)
+    assert [each.id for each in found] == [lock.id]
     with pytest.raises(exceptions.ForbiddenException):
         sdk.AddressLock.list(network, all_projects=True)
     with pytest.raises(exceptions.ConflictException) as raised:

@@ -1,18 +1,17 @@
-"""openstack address lock create, list, show and delete. Internal."""
+"""openstack address lock create, list, show and delete."""
 
 from __future__ import annotations
 
 import argparse
-import functools
-from typing import Any
+import contextlib
+from collections.abc import Mapping, Sequence
 
+from openstack import exceptions as sdk_exceptions
 from osc_lib.command import command
 
 from nova_port_lock import api, sdk
-from nova_port_lock.osc import arguments, output, scope
+from nova_port_lock.osc import arguments, names, output, records, scope
 from nova_port_lock.osc.client import Client
-from nova_port_lock.osc.names import Names
-from nova_port_lock.osc.records import Records
 
 _HEADINGS = {
     "id": "ID",
@@ -24,88 +23,93 @@ _HEADINGS = {
     "created_by": "Created By",
     "created_at": "Created At",
 }
-_NAME_HEADINGS = {
-    "resource_name": "Resource Name",
-    "project_name": "Project Name",
-    "creator_name": "Creator Name",
-}
-_LOCKS = Records(sdk.AddressLock, api.ADDRESS_LOCK_ALIAS, "address lock", list(_HEADINGS))
+_LOCKS = records.RecordType(sdk.AddressLock, "address lock", _HEADINGS, nulls={})
+
+# The fields of each lock to create, by its resource's id.
+_Wanted = Mapping[str, Mapping[str, object]]
 
 
-def _resource(client: Client, args: argparse.Namespace) -> dict[str, Any]:
-    if chosen := arguments.resource_in(args, api.ADDRESS_LOCK_TYPES):
-        return {"resource_type": chosen[0], "resource_id": client.ids.resource(*chosen)}
-    return {}
+def _create(
+    client: Client, wanted: _Wanted, present: Sequence[sdk.AddressLock]
+) -> list[sdk.AddressLock]:
+    locks = {lock.resource_id: lock for lock in present}
+    missing = [fields for id_, fields in wanted.items() if id_ not in locks]
+    locks |= {
+        lock.resource_id: lock for lock in sdk.AddressLock.create_all(client.network, missing)
+    }
+    return [locks[id_] for id_ in wanted]
+
+
+def _create_or_show(client: Client, wanted: _Wanted) -> list[sdk.AddressLock]:
+    """An owner's lock doesn't stand in for an admin's, nor an admin's for an owner's.
+
+    Only Neutron's policy knows which the caller makes, so the kind that leaves more to create is
+    tried first. If that is the wrong one, Neutron answers with a conflict.
+    """
+    with contextlib.suppress(sdk_exceptions.ConflictException):
+        return _create(client, wanted, [])
+    present = list(sdk.AddressLock.list(client.network, resource_id=list(wanted)))
+    kinds = ("admin", "owner") if client.has_admin_role else ("owner", "admin")
+    fewer, more = sorted(([p for p in present if p.locked_by == kind] for kind in kinds), key=len)
+    with contextlib.suppress(sdk_exceptions.ConflictException):
+        return _create(client, wanted, fewer)
+    return _create(client, wanted, more)
 
 
 class CreateAddressLock(command.ShowOne):
-    """Keep an address from being released, whether or not a server has it"""
+    """Keep addresses from being released, whether or not a server has them"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         what = parser.add_mutually_exclusive_group(required=True)
-        arguments.add_resources(what, ["floatingip"], "Keep this {}")
-        arguments.add_resources(what, ["port"], "Keep this {} and its fixed IPs")
-        arguments.add_resources(what, ["router"], "Keep this {} and its gateway's address")
+        arguments.add_repeatable(what, ["floatingip"], "Keep this {}")
+        arguments.add_repeatable(what, ["port"], "Keep this {} and its fixed IPs")
+        arguments.add_repeatable(what, ["router"], "Keep this {} and its gateway's address")
         parser.add_argument("--reason", metavar="<text>", help="Shown to whoever is refused")
+        text = "Where there is such a lock already, show it as it is"
+        parser.add_argument("--or-show", action="store_true", help=text)
         return parser
 
-    def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        client = _LOCKS.client(self.app)
-        wanted = sdk.AddressLock(reason=parsed_args.reason, **_resource(client, parsed_args))
-        lock = _LOCKS.body(wanted.create(client.network))
-        return self.dict2columns(output.cells(lock, parsed_args))
+    def take_action(self, parsed_args: argparse.Namespace) -> output.Fields:
+        client, wanted = Client(self.app.client_manager), {}
+        for kind, name in arguments.chosen(parsed_args, api.ADDRESS_LOCK_TYPES):
+            id_ = client.find(kind, name).id
+            wanted[id_] = {"resource_type": kind, "resource_id": id_, "reason": parsed_args.reason}
+        if parsed_args.or_show:
+            return _LOCKS.fields(_create_or_show(client, wanted), parsed_args)
+        return _LOCKS.fields(_create(client, wanted, []), parsed_args)
 
 
 class ListAddressLocks(command.Lister):
     """List the address locks"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         what = parser.add_mutually_exclusive_group()
-        arguments.add_resources(what, api.ADDRESS_LOCK_TYPES, "Only the locks on this {}")
+        arguments.add_repeatable(what, api.ADDRESS_LOCK_TYPES, "Only the locks on this {}")
         parser.add_argument("--locked-by", choices=api.LOCKED_BY, help="Only locks made by these")
         scope.add_options(parser)
-        parser.add_argument("--long", action="store_true", help="Add the names that you may read")
+        names.add_option(parser)
         return parser
 
-    def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        client = _LOCKS.client(self.app)
-        filters = scope.filters(client, parsed_args) | _resource(client, parsed_args)
+    def take_action(self, parsed_args: argparse.Namespace) -> output.Table:
+        client = Client(self.app.client_manager)
+        filters: scope.Filters = {}
+        if chosen := arguments.chosen(parsed_args, api.ADDRESS_LOCK_TYPES):
+            filters["resource_id"] = [client.resource_id(*each) for each in chosen]
         if parsed_args.locked_by:
             filters["locked_by"] = parsed_args.locked_by
-        find = functools.partial(sdk.AddressLock.list, client.network)
-        found = scope.search(client, parsed_args, "address locks", find, filters)
-        locks = sorted(map(_LOCKS.body, found), key=lambda each: each["created_at"])
-        if not parsed_args.long:
-            return output.table(_HEADINGS, locks, parsed_args)
-        names = Names(self.app.client_manager)
-        names.add_resources(locks)
-        names.add(locks, "project_name", "project", "project_id")
-        names.add(locks, "creator_name", "user", "created_by")
-        return output.table(_HEADINGS | _NAME_HEADINGS, locks, parsed_args)
+        found = scope.search(client, parsed_args, "address locks", sdk.AddressLock.list, filters)
+        return _LOCKS.table(client, found, parsed_args)
 
 
-class ShowAddressLock(command.ShowOne):
+class ShowAddressLock(records.ShowRecord):
     """Show an address lock"""
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        parser.add_argument("lock", metavar="<address-lock>", help="Address lock (ID)")
-        return parser
-
-    def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        lock = _LOCKS.fetch(_LOCKS.client(self.app), parsed_args.lock)
-        return self.dict2columns(output.cells(lock, parsed_args))
+    record_type = _LOCKS
 
 
-class DeleteAddressLock(command.Command):
+class DeleteAddressLock(records.DeleteRecords):
     """Delete address locks, so that their addresses can be released"""
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        parser.add_argument("lock", metavar="<address-lock>", nargs="+", help="Address lock (ID)")
-        return parser
-
-    def take_action(self, parsed_args: argparse.Namespace) -> None:
-        _LOCKS.delete(_LOCKS.client(self.app), parsed_args.lock)
+    record_type = _LOCKS

@@ -1,4 +1,4 @@
-"""The options and value types that several commands share. Internal."""
+"""The options and value types that several commands share."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import argparse
 import datetime
 import re
 from collections.abc import Iterable
-from typing import Any
 from uuid import UUID
 
 from oslo_utils import timeutils
@@ -18,7 +17,7 @@ _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = r"([0-9]{1,9})([dhms])"
 
 
-def word(text: str) -> str:
+def non_empty(text: str) -> str:
     """An unset shell variable must not match a nameless resource, or mean a default."""
     if not text.strip():
         raise argparse.ArgumentTypeError("it is empty")
@@ -47,8 +46,8 @@ def duration(text: str) -> int:
     return seconds
 
 
-def moment(text: str) -> datetime.datetime:
-    """In UTC, with no time zone."""
+def utc_time(text: str) -> datetime.datetime:
+    """A naive time, in UTC."""
     try:
         return timeutils.normalize_time(timeutils.parse_isotime(text))
     except (ValueError, OverflowError):
@@ -57,27 +56,28 @@ def moment(text: str) -> datetime.datetime:
         ) from None
 
 
-def add_resources(group: Any, kinds: Iterable[str], help: str) -> None:
+def add_repeatable(options: argparse._ActionsContainer, kinds: Iterable[str], help: str) -> None:
     """An option for each type, such as --floating-ip. In `help`, {} stands for its noun."""
     for kind in kinds:
         noun = output.noun(kind)
         flag = noun.lower().replace(" ", "-")
         given_as = "address or ID" if kind == "floatingip" else "name or ID"
-        group.add_argument(
+        options.add_argument(
             f"--{flag}",
             dest=kind,
             metavar=f"<{flag}>",
-            type=word,
-            help=f"{help.format(noun)} ({given_as})",
+            type=non_empty,
+            action="append",
+            default=[],
+            help=f"{help.format(noun)} ({given_as}; repeat for several)",
         )
 
 
-def resource_in(args: argparse.Namespace, kinds: Iterable[str]) -> tuple[str, str] | None:
-    """The type, and the name or id, of whichever of those options was given."""
-    return next(((kind, getattr(args, kind)) for kind in kinds if getattr(args, kind)), None)
+def chosen(args: argparse.Namespace, kinds: Iterable[str]) -> list[tuple[str, str]]:
+    """The type, and the name or id, of each use of those options."""
+    return [(kind, name_or_id) for kind in kinds for name_or_id in getattr(args, kind)]
 
 
 def add_domain(parser: argparse.ArgumentParser, of: str) -> None:
-    parser.add_argument(
-        f"--{of}-domain", metavar=f"<{of}-domain>", help=f"The {of}'s domain (name or ID)"
-    )
+    text = f"The {of}'s domain (name or ID)"
+    parser.add_argument(f"--{of}-domain", metavar=f"<{of}-domain>", type=non_empty, help=text)

@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import functools
-from typing import Any
+from collections.abc import Mapping
 
-from cliff import columns
-from openstack import exceptions as sdk_exceptions
 from osc_lib import exceptions
-from osc_lib.cli import format_columns
 from osc_lib.command import command
 
-from nova_port_lock import api
-from nova_port_lock.osc import arguments, output, scope
-from nova_port_lock.osc.client import Client, missing
-from nova_port_lock.osc.names import Names
-from nova_port_lock.text import printable
+from nova_port_lock import api, sdk
+from nova_port_lock.osc import arguments, names, output, records, scope
+from nova_port_lock.osc.client import Client
 
 _HEADINGS = {
     "device_id": "Server",
@@ -25,155 +19,140 @@ _HEADINGS = {
     "reason": "Reason",
     "created_at": "Created At",
 }
-_NAME_HEADINGS = {"server_name": "Server Name", "project_name": "Project Name"}
 _HELD_KINDS = [name.removesuffix("_id") for name in api.HOLDER_FILTERS]
 
 
-# Older releases of cliff can't subscript this class.
-class _PathColumn(columns.FormattableColumn):  # type: ignore[type-arg]
-    def human_readable(self) -> str:
-        return "\n".join(map(self._line, self._value))
-
-    @staticmethod
-    def _line(entry: dict[str, Any]) -> str:
-        name = f" ({printable(entry['name'])})" if entry["name"] else ""
-        return f"{entry['type']} {entry['id']}{name}{', exempt' if entry['exempt'] else ''}"
+def _lock_of(client: Client, server: str) -> sdk.PortLock:
+    for lock in sdk.PortLock.list(client.network, id=client.server_id(server)):
+        return lock
+    raise exceptions.CommandError(f"Server {server!r} has no port lock.")
 
 
-class _ProjectsColumn(columns.FormattableColumn):  # type: ignore[type-arg]
-    def human_readable(self) -> str:
-        # An empty list is one that Neutron has cut down to the caller's project.
-        return "all" if self._value is None else "\n".join(self._value) or "only others"
+def _server_ids(client: Client, filters: Mapping[str, object]) -> set[str]:
+    locks = sdk.PortLock.list(client.network, all_projects=False, fields="id", **filters)
+    return {lock.id for lock in locks}
 
 
-def _client(app: Any) -> Client:
-    client = Client(app.client_manager)
-    client.require_extension()
-    return client
-
-
-def _others_who_depend(client: Client, kind: str, id_: str, filters: dict[str, Any]) -> str | None:
-    """A lock holds only what its own project owns, so an empty list is no all-clear."""
-    noun = output.noun(kind)
-    if not client.has(api.DEPENDS_ALIAS):
-        return missing(api.DEPENDS_ALIAS, f"can't tell whether other locks depend on the {noun}")
-    holding, depending = (
-        {lock["id"] for lock in client.locks(**filters, **{name: id_}, fields="id")}
-        for name in (f"{kind}_id", api.DEPENDS_ON)
-    )
-    if not (count := len(depending - holding)):
+def _owner_of(client: Client, id_: str) -> str | None:
+    """A resource's project. None for one that only the caller's locks know of."""
+    if found := client.find_anywhere(id_):
+        return str(found.project_id)
+    if _server_ids(client, {api.DEPENDS_ON: id_}):
         return None
-    servers = "1 locked server depends" if count == 1 else f"{count} locked servers depend"
-    return (
-        f"Not listed: {servers} on this {noun} without holding it. "
-        f"To see all that depend on it: openstack port lock list --depends-on {id_}"
-    )
+    kinds = ", ".join(map(output.noun, sdk.COLLECTIONS))
+    raise exceptions.CommandError(f"You can see nothing with the ID {id_} among these: {kinds}.")
 
 
 class ListPortLocks(command.Lister):
     """List the servers whose ports are locked"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
-        parser.add_argument("--server", metavar="<server>", help="Only this server (name or ID)")
+        arguments.add_repeatable(parser, ["server"], "Only this {}")
         scope.add_options(parser)
         parser.add_argument("--locked-by", choices=api.LOCKED_BY, help="Only locks made by these")
-        for kind in _HELD_KINDS:
-            word = kind.replace("_", "-")
-            parser.add_argument(
-                f"--{word}",
-                metavar=f"<{word}>",
-                help=f"Only locks whose path has this {kind.replace('_', ' ')} (name or ID)",
-            )
+        arguments.add_repeatable(parser, _HELD_KINDS, "Only locks whose path has this {}")
         parser.add_argument(
             "--depends-on",
             metavar="<id>",
             action="append",
+            default=[],
             type=arguments.uuid,
             help="Only locks whose traffic depends on this network resource of any kind, "
             "whether or not they hold it (ID only; repeat for any of several)",
         )
-        parser.add_argument("--long", action="store_true", help="Add the names that you may read")
+        names.add_option(parser)
         return parser
 
-    def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        client = _client(self.app)
-        filters: dict[str, Any] = scope.filters(client, parsed_args)
-        if parsed_args.server:
-            filters["id"] = client.ids.server(parsed_args.server)
-        if parsed_args.locked_by:
-            filters["locked_by"] = parsed_args.locked_by
-        by_resource = {}
-        if depends_on := getattr(parsed_args, "depends_on", None):
-            client.require(api.DEPENDS_ALIAS, "can't tell which locks depend on a resource")
-            by_resource[api.DEPENDS_ON] = depends_on
-        held = {}
-        for kind in _HELD_KINDS:
-            if name_or_id := getattr(parsed_args, kind, None):
-                client.require_paths(kind)
-                held[kind] = client.ids.find(kind, name_or_id)
-                by_resource[f"{kind}_id"] = held[kind].id
+    def take_action(self, parsed_args: argparse.Namespace) -> output.Table:
+        client, args = Client(self.app.client_manager), parsed_args
+        servers = [client.server_id(each) for each in args.server]
+        given = {"id": servers, "locked_by": args.locked_by, api.DEPENDS_ON: args.depends_on}
+        filters = {name: value for name, value in given.items() if value}
+        owners = [_owner_of(client, id_) for id_ in args.depends_on]
+        held = [
+            (kind, client.find(kind, name)) for kind, name in arguments.chosen(args, _HELD_KINDS)
+        ]
+        for kind, resource in held:
+            filters.setdefault(f"{kind}_id", []).append(resource.id)
+            owners.append(resource["project_id"])
 
-        # Scripts run this command as it was released, so it warns only where the question
-        # reaches beyond the caller's project.
-        projects = {filters.get("project_id"), *(each.project_id for each in held.values())}
-        beyond = bool(depends_on or projects - {None, client.ids.own_project})
-        find = functools.partial(client.locks, **by_resource)
-        locks = scope.search(client, parsed_args, "port locks", find, filters, warn=beyond)
-        for kind, resource in held.items():
-            if note := _others_who_depend(client, kind, resource.id, filters):
-                self.log.warning(note)
+        locks = list(scope.search(client, args, "port locks", sdk.PortLock.list, filters, owners))
+        for server in () if locks else servers:
+            client.warn_if_no_server(server)
+        for kind, resource in held:
+            self._warn_of_dependents(client, kind, resource.id)
 
-        if not getattr(parsed_args, "long", False):
-            return output.table(_HEADINGS, locks, parsed_args)
-        names = Names(self.app.client_manager)
-        names.add(locks, "server_name", "server", "id")
-        names.add(locks, "project_name", "project", "project_id")
-        return output.table(_HEADINGS | _NAME_HEADINGS, locks, parsed_args)
+        rows = [{key: getattr(lock, key) for key in _HEADINGS} for lock in locks]
+        more = names.add(client, rows, _HEADINGS) if args.long else {}
+        return output.table(_HEADINGS | more, rows, args)
+
+    def _warn_of_dependents(self, client: Client, kind: str, id_: str) -> None:
+        """A lock holds only what its own project owns, so an empty list is no all-clear."""
+        holding = _server_ids(client, {f"{kind}_id": id_})
+        if count := len(_server_ids(client, {api.DEPENDS_ON: id_}) - holding):
+            self.log.warning(
+                "Not listed: %s on this %s without holding it. "
+                "To see all that depend on it: openstack port lock list --depends-on %s",
+                "1 locked server depends" if count == 1 else f"{count} locked servers depend",
+                *(output.noun(kind), id_),
+            )
+
+
+def _path(client: Client, lock: sdk.PortLock, exact: bool) -> list[object]:
+    path = lock.path(client.network)
+    resources = sdk.resources_of(client.network, path)
+    shown: list[object] = []
+    for each in path:
+        name = resources[each.id].label if each.id in resources else ""
+        if exact:
+            shown.append({"type": each.type, "id": each.id, "name": name, "exempt": each.is_exempt})
+        else:
+            shown.append(
+                f"{each.type} {each.id}{name and f' ({name})'}{', exempt' * each.is_exempt}"
+            )
+    return shown
 
 
 class ShowPortLock(command.ShowOne):
     """Show a server's port lock, its ports, their path and the modes that apply"""
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        parser.add_argument("server", metavar="<server>", help="Server (name or ID)")
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
+        parser, text = super().get_parser(prog_name), "Server (name or ID)"
+        parser.add_argument("server", metavar="<server>", type=arguments.non_empty, help=text)
         return parser
 
-    def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        client = _client(self.app)
-        lock = client.lock_of(parsed_args.server)
-        shown = output.cells(lock, parsed_args)
-        del shown["tenant_id"]
-        shown["ports"] = format_columns.ListColumn(client.ports_under(lock))
-        if client.has_paths:
-            shown["path"] = _PathColumn(client.path_of(lock))
-            settings = client.settings()
-            shown |= settings.modes_for(lock["project_id"])
-            shown["enforced_projects"] = _ProjectsColumn(settings.enforced_projects)
-        return self.dict2columns(shown)
+    def take_action(self, parsed_args: argparse.Namespace) -> output.Fields:
+        client, exact = Client(self.app.client_manager), output.is_exact(parsed_args)
+        lock, projects = _lock_of(client, parsed_args.server), client.settings.enforced_projects
+        if not exact:
+            # An empty list is one that Neutron has cut down to the caller's project.
+            projects = "all" if projects is None else projects or "only others"
+        shown = {
+            **{key: getattr(lock, key) for key in (*_HEADINGS, "id", api.REVISION)},
+            **client.settings.modes_for(lock.project_id),
+            "enforced_projects": projects,
+            "ports": lock.port_ids(client.network),
+            "path": _path(client, lock, exact),
+        }
+        return output.fields(shown, parsed_args)
 
 
 class DeletePortLock(command.Command):
     """Free a locked server's ports until its next lock or sync (admin only)"""
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        parser.add_argument("server", metavar="<server>", nargs="+", help="Server (name or ID)")
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
+        parser, text = super().get_parser(prog_name), "Server (name or ID)"
+        parser.add_argument(
+            "server", metavar="<server>", nargs="+", type=arguments.non_empty, help=text
+        )
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> None:
-        client = _client(self.app)
-        failures = []
-        for server in parsed_args.server:
-            try:
-                client.delete(client.lock_of(server))
-            except sdk_exceptions.ForbiddenException:
-                failures.append(
-                    f"Only an admin may delete the port lock of {server!r}. "
-                    "To free its ports, unlock it: openstack server unlock SERVER"
-                )
-            except (exceptions.CommandError, sdk_exceptions.SDKException) as error:
-                failures.append(str(error))
-        if failures:
-            raise exceptions.CommandError("\n".join(failures))
+        client = Client(self.app.client_manager)
+        records.delete_each(
+            parsed_args.server,
+            lambda server: _lock_of(client, server).delete(client.network),
+            "Only an admin may delete the port lock of {!r}. "
+            "To free its ports, unlock it: openstack server unlock SERVER",
+        )

@@ -1,93 +1,89 @@
-"""The names that --long adds. Internal."""
+"""The names that --long adds."""
 
 from __future__ import annotations
 
+import argparse
 import collections
 import contextlib
-from collections.abc import Iterator, Sequence
-from typing import Any
-from urllib import parse
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from openstack import exceptions
+from openstack import exceptions, resource
+from openstack.identity.v3.project import Project
 
 from nova_port_lock import sdk
+from nova_port_lock.osc.client import Client
+from nova_port_lock.osc.output import Row
 
+# For each key of a row that has an id: the heading of its name, and the type of what it names.
+_COLUMNS = {
+    "device_id": ("Server Name", "server"),
+    "resource_id": ("Resource Name", None),
+    "project_id": ("Project Name", "project"),
+    "user_id": ("User Name", "user"),
+    "created_by": ("Creator Name", "user"),
+}
 # With more ids than this, one list is quicker than a request for each.
 _FEW = 10
 _UNREADABLE = (exceptions.ForbiddenException, exceptions.NotFoundException)
-_Pairs = Iterator[tuple[str, str]]
 
 
-class Names:
-    """A name is None if the caller may not read it, or if its resource is gone."""
+def add_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--long", action="store_true", help="Add the names that you may read")
 
-    def __init__(self, client_manager: Any) -> None:
-        self._clients = client_manager
 
-    def add(self, rows: Sequence[dict[str, Any]], key: str, kind: str, id_key: str) -> None:
-        """Give each row, as `key`, the name that belongs to its `id_key`."""
-        ids = {row[id_key] for row in rows} - {None}
-        found = dict(self._find(kind, ids)) if ids else {}
-        for row in rows:
-            row[key] = found.get(row[id_key])
+def _read(
+    ids: set[str],
+    get: Callable[[str], resource.Resource],
+    everything: Iterable[resource.Resource] | None = None,
+) -> Iterator[tuple[str, str]]:
+    if everything is not None and len(ids) > _FEW:
+        left = set(ids)
+        with contextlib.suppress(*_UNREADABLE):
+            for each in everything:
+                yield each.id, each.name
+                left.discard(each.id)
+                if not left:
+                    break
+            return
+    # A waiver's user is whatever its creator typed, and older SDKs put it into the URL as it is.
+    for id_ in (each for each in ids if "/" not in each):
+        with contextlib.suppress(*_UNREADABLE):
+            found = get(id_)
+            yield found.id, found.name
 
-    def add_resources(self, rows: Sequence[dict[str, Any]]) -> None:
-        """Give each row a `resource_name`, by its `resource_type` and `resource_id`."""
-        by_type = collections.defaultdict(list)
-        for row in rows:
-            by_type[row["resource_type"]].append(row)
-        for kind, some in by_type.items():
-            self.add(some, "resource_name", kind, "resource_id")
 
-    def _find(self, kind: str, ids: set[str]) -> _Pairs:
-        if kind == "server":
-            return self._servers(ids)
-        if kind == "project":
-            return self._projects(ids)
-        if kind == "user":
-            return self._users(ids)
-        entries = [sdk.PathEntry(type=kind, id=id_) for id_ in ids]
-        found = sdk.resources_of(self._clients.network, entries)
-        return ((id_, each.label) for id_, each in found.items())
+def _names(client: Client, kind: str, ids: set[str]) -> dict[str | None, str | None]:
+    token, connection = client.token, client.connection
+    if kind == "server":
+        everywhere = client.has_admin_role
+        servers = connection.compute.servers(details=False, all_projects=everywhere)
+        return dict(_read(ids, connection.compute.get_server, servers))
+    if kind not in ("project", "user"):
+        found = sdk.resources_of(client.network, (sdk.PathEntry(type=kind, id=id_) for id_ in ids))
+        return {id_: each.label for id_, each in found.items()}
+    names = {token.project_id: token.project_name, token.user_id: token.username}
+    if others := {id_ for id_ in ids if id_ not in names}:
+        keystone = connection.identity
+        # Users are never listed: behind Keystone there may be a company's whole directory.
+        everything = Project.list(keystone) if kind == "project" else None
+        names.update(_read(others, getattr(keystone, f"get_{kind}"), everything))
+    return names
 
-    def _servers(self, ids: set[str]) -> _Pairs:
-        compute, left = self._clients.sdk_connection.compute, set(ids)
-        if len(ids) > _FEW:
-            everywhere = {"all_projects": True} if self._is_admin else {}
-            with contextlib.suppress(*_UNREADABLE):
-                for server in compute.servers(details=False, **everywhere):
-                    yield server.id, server.name
-                    left.discard(server.id)
-                    if not left:
-                        break
-                return
-        yield from self._each(compute.get_server, left)
 
-    @property
-    def _is_admin(self) -> bool:
-        return "admin" in self._clients.auth_ref.role_names
+def add(client: Client, rows: Sequence[Row], keys: Iterable[str]) -> dict[str, str]:
+    """Give the rows a name for each id under those keys, and return the new columns' headings.
 
-    def _projects(self, ids: set[str]) -> _Pairs:
-        token = self._clients.auth_ref
-        yield token.project_id, token.project_name
-        if others := ids - {token.project_id}:
-            identity = self._clients.sdk_connection.identity
-            if len(others) <= _FEW:
-                yield from self._each(identity.get_project, others)
-                return
-            with contextlib.suppress(*_UNREADABLE):
-                yield from ((project.id, project.name) for project in identity.projects())
-
-    def _users(self, ids: set[str]) -> _Pairs:
-        token = self._clients.auth_ref
-        yield token.user_id, token.username
-        # Never a list: behind Keystone there may be a company's whole directory.
-        if others := ids - {token.user_id}:
-            yield from self._each(self._clients.sdk_connection.identity.get_user, others)
-
-    @staticmethod
-    def _each(get: Any, ids: set[str]) -> _Pairs:
-        for id_ in ids:
-            with contextlib.suppress(*_UNREADABLE):
-                # Quoted, as the id in a waiver is whatever its creator typed.
-                yield id_, get(parse.quote(id_, safe="")).name
+    A name is None if the caller may not read it, or if its resource is gone.
+    """
+    columns = {key: column for key, column in _COLUMNS.items() if key in keys}
+    cells = collections.defaultdict(list)
+    for row in rows:
+        for key, (heading, kind) in columns.items():
+            row[heading] = None
+            if row[key] is not None:
+                cells[str(kind or row["resource_type"])].append((row, heading, str(row[key])))
+    for kind, some in cells.items():
+        names = _names(client, kind, {id_ for _, _, id_ in some})
+        for row, heading, id_ in some:
+            row[heading] = names.get(id_)
+    return {heading: heading for heading, _ in columns.values()}

@@ -1,11 +1,11 @@
-"""Which projects a list covers, and that its reader knows. Internal."""
+"""Which projects a list covers, and that its reader knows."""
 
 from __future__ import annotations
 
 import argparse
 import logging
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
 from openstack import exceptions as sdk_exceptions
 from osc_lib import exceptions
@@ -15,23 +15,19 @@ from nova_port_lock.osc.client import Client
 
 LOG = logging.getLogger(__name__)
 
+Filters = dict[str, object]
 _Found = TypeVar("_Found")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--project", metavar="<project>", help="Only this project (name or ID)")
+    arguments.add_repeatable(parser, ["project"], "Only this {}")
     arguments.add_domain(parser, "project")
-    parser.add_argument(
-        "--all-projects",
-        action="store_true",
-        help="Fail unless you may see those of every project",
-    )
+    text = "Fail unless you may see those of every project"
+    parser.add_argument("--all-projects", action="store_true", help=text)
 
 
-def filters(client: Client, args: argparse.Namespace) -> dict[str, Any]:
-    if not args.project:
-        return {}
-    return {"project_id": client.ids.project(args.project, args.project_domain)}
+def project_ids(client: Client, args: argparse.Namespace) -> list[str]:
+    return [client.identity_id("project", each, args.project_domain) for each in args.project]
 
 
 def search(
@@ -39,23 +35,26 @@ def search(
     args: argparse.Namespace,
     plural: str,
     find: Callable[..., _Found],
-    filters: Mapping[str, Any],
-    warn: bool = True,
+    filters: Mapping[str, object],
+    owners: Iterable[str | None] = (),
 ) -> _Found:
-    """Call `find`, which takes the filters and `all_projects` as the SDK's lists do.
+    """Call one of the SDK's lists with the filters, and with those of `add_options`.
 
-    Where policy cuts the list short, that is an error with --all-projects, and else a warning.
+    A list that policy cuts short is an error with --all-projects. It gets a warning where its
+    reader expects other projects' too: an admin, or whoever asks about another project, or about
+    a resource of one. `owners` are the projects of such resources.
     """
-    required = getattr(args, "all_projects", False)
-    only_own = "project_id" in filters and filters["project_id"] == client.ids.own_project
-    if required or (warn and not only_own):
+    if projects := project_ids(client, args):
+        filters = {**filters, "project_id": projects}
+    asked_about = set(projects or owners) - {client.token.project_id}
+    if args.all_projects or asked_about or (client.has_admin_role and not projects):
         try:
-            return find(all_projects=True, **filters)
+            return find(client.network, all_projects=True, **filters)
         except sdk_exceptions.ForbiddenException:
-            if required:
+            if args.all_projects:
                 raise exceptions.CommandError(
                     f"You may not see the {plural} of all projects. Ask the cloud's operator for "
                     "a role that does, or leave out --all-projects."
                 ) from None
         LOG.warning("You may not see the %s of all projects, so others' are left out.", plural)
-    return find(**filters)
+    return find(client.network, **filters)

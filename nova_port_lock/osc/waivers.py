@@ -1,20 +1,16 @@
-"""openstack port lock waiver create, list, show and delete. Internal."""
+"""openstack port lock waiver create, list, show and delete."""
 
 from __future__ import annotations
 
 import argparse
-import datetime
-import functools
-from typing import Any
 
 from osc_lib.command import command
 from oslo_utils import timeutils
 
 from nova_port_lock import api, sdk
-from nova_port_lock.osc import arguments, output, scope
+from nova_port_lock.osc import arguments, names, output, records, scope
 from nova_port_lock.osc.client import Client
-from nova_port_lock.osc.names import Names
-from nova_port_lock.osc.records import Records
+from nova_port_lock.text import printable
 
 _HEADINGS = {
     "id": "ID",
@@ -29,46 +25,54 @@ _HEADINGS = {
     "created_at": "Created At",
     "expires_at": "Expires At",
 }
-_NAME_HEADINGS = {
-    "resource_name": "Resource Name",
-    "project_name": "Project Name",
-    "user_name": "User Name",
-    "creator_name": "Creator Name",
-}
-_WAIVERS = Records(sdk.PortLockWaiver, api.WAIVER_ALIAS, "waiver", list(_HEADINGS))
+_NULLS = {"allow": "anything", "user_id": "anyone", "expires_at": "never", "reason": "(hidden)"}
+_WAIVERS = records.RecordType(sdk.PortLockWaiver, "waiver", _HEADINGS, _NULLS)
 _RESOURCES = ("server", *api.TAGGABLE_TYPES)
-# A null makes a waiver wider, which an empty cell wouldn't tell.
-_NULLS = {"allow": "anything", "user_id": "anyone", "expires_at": "never"}
 
 
-def _in_words(waiver: dict[str, Any], args: argparse.Namespace) -> dict[str, Any]:
-    if args.formatter in output.EXACT_FORMATS:
-        return waiver
-    plain = {**waiver, "allow": waiver["allow"] and ", ".join(waiver["allow"])}
-    return {key: _NULLS.get(key, "") if value is None else value for key, value in plain.items()}
+def _resources(client: Client, args: argparse.Namespace) -> list[tuple[str, str | None]]:
+    """The type and the id of each resource that the options name."""
+    chosen = arguments.chosen(args, _RESOURCES)
+    return [(kind, client.resource_id(kind, name_or_id)) for kind, name_or_id in chosen]
 
 
-def _subject(client: Client, args: argparse.Namespace) -> tuple[str, str | None]:
-    if args.cloud:
-        return "cloud", None
-    if chosen := arguments.resource_in(args, _RESOURCES):
-        return chosen[0], client.ids.resource(*chosen)
-    return "project", client.ids.project(args.project, args.project_domain)
+def _user_ids(client: Client, given: list[str], args: argparse.Namespace) -> list[str]:
+    return [client.identity_id("user", name_or_id, args.user_domain) for name_or_id in given]
+
+
+def _wanted(client: Client, args: argparse.Namespace) -> list[dict[str, object]]:
+    """A waiver for each resource and each user."""
+    resources = [("cloud", None)] if args.cloud else _resources(client, args)
+    projects = [("project", id_) for id_ in scope.project_ids(client, args)]
+    named = [*_user_ids(client, args.user, args), *args.user_id]
+    users = [None] if args.anyone else named or [client.token.user_id]
+    shared = {"reason": args.reason, "allow": args.allow}
+    if args.duration or args.standing:
+        shared["expires_in"] = args.duration
+    return [
+        {**shared, "resource_type": kind, "resource_id": id_, "user_id": user}
+        for kind, id_ in dict.fromkeys([*resources, *projects])
+        for user in dict.fromkeys(users)
+    ]
 
 
 class CreateWaiver(command.ShowOne):
     """Allow a change that a server's lock would refuse, without unlocking the server"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         what = parser.add_mutually_exclusive_group(required=True)
-        arguments.add_resources(what, ["server"], "For all that this {}'s lock holds")
-        arguments.add_resources(what, api.TAGGABLE_TYPES, "For this {}")
-        arguments.add_resources(what, ["project"], "For all that this {}'s locks hold")
+        arguments.add_repeatable(what, ["server"], "For all that this {}'s lock holds")
+        arguments.add_repeatable(what, api.TAGGABLE_TYPES, "For this {}")
+        arguments.add_repeatable(what, ["project"], "For all that this {}'s locks hold")
         what.add_argument("--cloud", action="store_true", help="For every lock (admin only)")
         arguments.add_domain(parser, "project")
         parser.add_argument(
-            "--reason", metavar="<text>", type=arguments.word, required=True, help="For the record"
+            "--reason",
+            metavar="<text>",
+            type=arguments.non_empty,
+            required=True,
+            help="For the record",
         )
         parser.add_argument(
             "--allow",
@@ -86,124 +90,85 @@ class CreateWaiver(command.ShowOne):
         )
         how_long.add_argument("--standing", action="store_true", help="Until it is deleted")
         who = parser.add_mutually_exclusive_group()
+        arguments.add_repeatable(who, ["user"], "This {}'s requests pass, in place of yours")
+        text = "The same, by an ID of any form that needs no look-up"
         who.add_argument(
-            "--user",
-            metavar="<user>",
-            type=arguments.word,
-            help="Whose requests pass (name or ID; default: yours)",
+            "--user-id",
+            metavar="<id>",
+            type=arguments.non_empty,
+            action="append",
+            default=[],
+            help=text,
         )
-        who.add_argument("--anyone", action="store_true", help="Everyone's requests pass")
+        text = "Everyone's requests pass. With --project or --cloud, only owners' locks"
+        who.add_argument("--anyone", action="store_true", help=text)
         arguments.add_domain(parser, "user")
         return parser
 
-    def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        client = _WAIVERS.client(self.app)
-        fields = {"reason": parsed_args.reason, "allow": parsed_args.allow}
-        fields["resource_type"], fields["resource_id"] = _subject(client, parsed_args)
-        if parsed_args.duration or parsed_args.standing:
-            fields["expires_in"] = parsed_args.duration
-        if parsed_args.user:
-            fields["user_id"] = client.ids.user(parsed_args.user, parsed_args.user_domain)
-        elif parsed_args.anyone:
-            fields["user_id"] = None
-        waiver = _WAIVERS.body(sdk.PortLockWaiver(**fields).create(client.network))
-        return self.dict2columns(output.cells(_in_words(waiver, parsed_args), parsed_args))
+    def take_action(self, parsed_args: argparse.Namespace) -> output.Fields:
+        client = Client(self.app.client_manager)
+        waivers = sdk.PortLockWaiver.create_all(client.network, _wanted(client, parsed_args))
+        for warning in dict.fromkeys(each.warning for each in waivers if each.warning):
+            self.log.warning(printable(warning))
+        return _WAIVERS.fields(waivers, parsed_args)
 
 
 class ListWaivers(command.Lister):
     """List the live waivers, or the record of past ones"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument("--live", action="store_true", help="Those in force (the default)")
-        parser.add_argument(
-            "--ended", action="store_true", help="Those that ran out or were deleted"
-        )
+        parser.add_argument("--ended", action="store_true", help="Those that ran out or were ended")
         for flag, when in (("after", "at this time or later"), ("before", "before this time")):
             parser.add_argument(
                 f"--created-{flag}",
                 metavar="<time>",
-                type=arguments.moment,
+                type=arguments.utc_time,
                 help=f"Only those made {when}, by default both live and ended "
                 "(ISO 8601, such as 2026-11-01; UTC unless it has an offset)",
             )
         what = parser.add_mutually_exclusive_group()
-        arguments.add_resources(what, _RESOURCES, "Only those that name this {}")
-        for flag, text in (("user", "for"), ("created-by", "made by")):
-            parser.add_argument(
-                f"--{flag}",
-                metavar="<user>",
-                type=arguments.word,
-                help=f"Only those {text} this user (name or ID)",
-            )
+        arguments.add_repeatable(what, _RESOURCES, "Only those that name this {}")
+        arguments.add_repeatable(parser, ["user"], "Only those for this {}")
+        arguments.add_repeatable(parser, ["created_by"], "Only those made by this user")
         arguments.add_domain(parser, "user")
         parser.add_argument("--granted-by", choices=api.LOCKED_BY, help="Only those made by these")
         scope.add_options(parser)
-        parser.add_argument("--long", action="store_true", help="Add the names that you may read")
+        names.add_option(parser)
         return parser
 
-    def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        client = _WAIVERS.client(self.app)
-        filters = self._filters(client, parsed_args)
-        find = functools.partial(sdk.PortLockWaiver.list, client.network)
-        found = scope.search(client, parsed_args, "waivers", find, filters)
-        waivers = sorted(map(_WAIVERS.body, found), key=lambda each: each["created_at"])
-        if parsed_args.created_after and True in filters["ended"]:
-            self._warn_if_purged(client, parsed_args.created_after)
-
-        if parsed_args.long:
-            names = Names(self.app.client_manager)
-            names.add_resources(waivers)
-            names.add(waivers, "project_name", "project", "project_id")
-            names.add(waivers, "user_name", "user", "user_id")
-            names.add(waivers, "creator_name", "user", "created_by")
-        headings = _HEADINGS | _NAME_HEADINGS if parsed_args.long else _HEADINGS
-        rows = (_in_words(waiver, parsed_args) for waiver in waivers)
-        return output.table(headings, rows, parsed_args)
-
-    @staticmethod
-    def _filters(client: Client, args: argparse.Namespace) -> dict[str, Any]:
-        filters = scope.filters(client, args)
+    def take_action(self, parsed_args: argparse.Namespace) -> output.Table:
+        client, args = Client(self.app.client_manager), parsed_args
         times = {name: getattr(args, name) for name in ("created_after", "created_before")}
-        filters |= {name: f"{time.isoformat()}Z" for name, time in times.items() if time}
         asked = [ended for ended, flag in ((False, args.live), (True, args.ended)) if flag]
         # Whoever asks about a period wants its whole record.
-        filters["ended"] = asked or ([False, True] if any(times.values()) else [False])
-        if chosen := arguments.resource_in(args, _RESOURCES):
-            filters |= {"resource_type": chosen[0], "resource_id": client.ids.resource(*chosen)}
-        for name, user in (("user_id", args.user), ("created_by", args.created_by)):
-            if user:
-                filters[name] = client.ids.user(user, args.user_domain)
-        if args.granted_by:
-            filters["granted_by"] = args.granted_by
-        return filters
-
-    def _warn_if_purged(self, client: Client, since: datetime.datetime) -> None:
-        days = client.settings().waiver_retention_days
-        if (timeutils.utcnow() - since).days >= days:
+        ended = asked or ([False, True] if any(times.values()) else [False])
+        resources = _resources(client, args)
+        given = {
+            **{name: time and f"{time.isoformat()}Z" for name, time in times.items()},
+            "ended": ended,
+            "resource_type": {kind for kind, _ in resources},
+            "resource_id": [id_ for _, id_ in resources],
+            "user_id": _user_ids(client, args.user, args),
+            "created_by": _user_ids(client, args.created_by, args),
+            "granted_by": args.granted_by,
+        }
+        filters = {name: value for name, value in given.items() if value}
+        found = scope.search(client, args, "waivers", sdk.PortLockWaiver.list, filters)
+        since, days = args.created_after, client.settings.waiver_retention_days
+        if since and True in ended and (timeutils.utcnow() - since).days >= days:
             self.log.warning("Waivers that ended more than %d days ago are no longer kept.", days)
+        return _WAIVERS.table(client, found, args)
 
 
-class ShowWaiver(command.ShowOne):
+class ShowWaiver(records.ShowRecord):
     """Show a waiver, live or ended"""
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        parser.add_argument("waiver", metavar="<waiver>", help="Waiver (ID)")
-        return parser
-
-    def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        waiver = _WAIVERS.fetch(_WAIVERS.client(self.app), parsed_args.waiver)
-        return self.dict2columns(output.cells(_in_words(waiver, parsed_args), parsed_args))
+    record_type = _WAIVERS
 
 
-class DeleteWaiver(command.Command):
+class DeleteWaiver(records.DeleteRecords):
     """End waivers now, and keep them on record"""
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        parser.add_argument("waiver", metavar="<waiver>", nargs="+", help="Waiver (ID)")
-        return parser
-
-    def take_action(self, parsed_args: argparse.Namespace) -> None:
-        _WAIVERS.delete(_WAIVERS.client(self.app), parsed_args.waiver)
+    record_type = _WAIVERS

@@ -67,7 +67,7 @@ def test_show_prints_the_path_with_names_and_whether_it_is_enforced(
     server, network, router, group = routed
 
     table = openstack(alice, f"port lock show {server.name}")
-    with neutron.options(path_protection="enforce"):
+    with neutron.options(path_protection="audit"):
         exact = json.loads(openstack(alice, f"port lock show {server.id} -f json"))
 
     rows = [
@@ -76,8 +76,8 @@ def test_show_prints_the_path_with_names_and_whether_it_is_enforced(
     assert f"network {network} (cli-net)" in rows
     assert f"router {router} (cli-router), exempt" in rows
     assert rf"security_group {group} (cli-\x1b[31m)" in rows
-    assert "path_protection off" in rows
-    assert exact["path_protection"] == "enforce"
+    assert "path_protection enforce" in rows
+    assert exact["path_protection"] == "audit"
     assert {"type": "router", "id": router, "name": "cli-router", "exempt": True} in exact["path"]
 
 
@@ -111,5 +111,5 @@ def test_delete_is_for_admins_and_port_show_has_a_locked_row(locked, alice, admi
 
 @pytest.mark.cloud(neutron=config.STOCK_NEUTRON)
 def test_a_cloud_without_the_extension_is_named_as_such(alice, openstack):
-    assert "lacks the port-lock extension" in openstack(alice, "port lock list", fails=True)
+    assert "in Neutron, which has no such release" in openstack(alice, "port lock list", fails=True)
     assert "locked" not in json.loads(openstack(alice, f"port show {alice.new_port()} -f json"))

@@ -12,9 +12,8 @@ from tests.support.user import ok
 
 
 @pytest.fixture(autouse=True)
-def _as_the_manual_installs_it(configured, neutron, admin):  # noqa: F811
-    with neutron.options(path_protection="enforce", tag_passes="owner"):
-        yield
+def _no_waivers_or_address_locks_stay(configured, admin):  # noqa: F811
+    yield
     for path, key in ((api.WAIVER_PATH, api.WAIVERS), (api.ADDRESS_LOCK_PATH, api.ADDRESS_LOCKS)):
         for each in ok(admin.neutron.get(path))[key]:
             ok(admin.neutron.delete(f"{path}/{each['id']}"))

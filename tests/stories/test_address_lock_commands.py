@@ -6,6 +6,7 @@ import pytest
 
 from nova_port_lock import api
 from tests.support.user import ok
+from tests.support.waivers import lock_address
 
 LOCK = "openstack address lock"
 
@@ -43,3 +44,20 @@ def test_an_admin_locks_a_tenants_gateway_and_only_an_admin_lists_all_or_deletes
     assert [row["Resource"] for row in terminal(admin).json(f"{LOCK} list --port vip")] == [port]
     assert "may not see the address locks" in terminal(alice).fails(f"{LOCK} list --all-projects")
     assert "if an admin made it" in terminal(alice).fails(f"{LOCK} delete {lock['id']}")
+
+
+def test_a_playbook_locks_several_addresses_and_can_run_twice(alice, admin, terminal):
+    old, new = alice.new_port(), alice.new_port()
+    kept = lock_address(alice, "port", old, reason="first")
+    create = f"{LOCK} create --port {old} --port {new} --reason again"
+
+    assert "already" in terminal(alice).fails(create)
+    assert len(ok(alice.neutron.get(api.ADDRESS_LOCK_PATH))[api.ADDRESS_LOCKS]) == 1
+    first = terminal(alice).json(f"{create} --or-show")
+    lock_address(admin, "port", old)
+    admins = terminal(admin).json(f"{create} --or-show")
+
+    assert (first["resource_id"], first["reason"]) == ([old, new], ["first", "again"])
+    assert first["id"][0] == kept["id"]
+    assert admins["locked_by"] == ["admin", "admin"]
+    assert terminal(alice).json(f"{create} --or-show") == first

@@ -42,7 +42,9 @@ def test_the_abuse_desk_disables_a_port_that_its_owner_can_never_enable(
 
     said = terminal(alice).refused(f"openstack port set --enable {port}")
     assert "ask an admin" in said and "openstack port lock" not in said
-    alice.create(api.WAIVER, resource_type="port", resource_id=port, reason="let me back in")
+    assert "doesn't pass an admin's lock" in terminal(alice).run(f"{waive} 'let me in'").stderr
+    seen = terminal(alice).run(f"openstack port lock waiver list --port {port} --granted-by admin")
+    assert "(hidden)" in seen.stdout and "4711" not in seen.stdout
     assert alice.act(payroll.server, "unlock").status_code == 403
     refusal(alice.update_port(port, admin_state_up=True))
     assert not payroll.read("port")["admin_state_up"]
@@ -122,7 +124,7 @@ def test_a_rollout_goes_from_audit_to_one_project_to_all_and_the_log_says_who_wo
     terminal(bob).run(habit(lab))
     assert logged(log, api.AUDIT_LINE) == [hers, his]
 
-    neutron.reload(path_protection="enforce", enforced_projects=alice.project)
+    neutron.reload(enforced_projects=alice.project)
     log = neutron.log()
     terminal(alice).refused(habit(payroll))
     terminal(bob).run(habit(lab))
@@ -131,7 +133,7 @@ def test_a_rollout_goes_from_audit_to_one_project_to_all_and_the_log_says_who_wo
     assert modes(bob, lab) == ["audit", "audit", []]
     assert modes(admin, lab) == ["audit", "audit", [alice.project]]
 
-    neutron.reload(path_protection="enforce")
+    neutron.reload()
     log = neutron.log()
     terminal(bob).refused(habit(lab))
     assert (logged(log, api.REFUSAL_LINE), logged(log, api.AUDIT_LINE)) == ([his], [])
@@ -167,7 +169,7 @@ def test_an_auditor_lists_who_waived_what_last_month_and_why(
 
     # Without the policy, she is told that she sees only a part.
     assert "may not see the waivers" in terminal(audrey).fails(f"{record} --all-projects")
-    partial = terminal(audrey).run(f"{record} -f value")
+    partial = terminal(audrey).run(f"{record} --project {alice.project} -f value")
     assert partial.stdout == "" and "may not see the waivers" in partial.stderr
 
     policy = cloud.site.root / "etc" / "auditor.yaml"

@@ -1,11 +1,16 @@
 """openstack port lock waiver, and port lock tag list."""
 
+import csv
 import datetime
 import json
+
+import pytest
+import sqlalchemy as sa
 
 from nova_port_lock import api
 from tests.support.path import TAGGABLE, tag, untag
 from tests.support.user import User, new_id, ok
+from tests.support.waivers import waive
 
 WAIVER = "openstack port lock waiver"
 
@@ -93,6 +98,53 @@ def test_neutrons_complaint_about_a_name_reaches_the_user(payroll, alice, termin
     assert "Did you mean routes" in said
 
 
+@pytest.mark.brief
+def test_each_resource_gets_a_waiver_or_none_does(alice, terminal):
+    one, two = (alice.create("security_group", name=new_id())["id"] for _ in range(2))
+    create = f"{WAIVER} create --reason rules --security-group {one} --security-group"
+
+    terminal(alice).fails(f"{create} {new_id()}")
+    assert ok(alice.neutron.get(api.WAIVER_PATH))[api.WAIVERS] == []
+    ids = terminal(alice).run(f"{create} {two} --security-group {one} -f value -c id").stdout
+
+    made = {
+        each["resource_id"]: each for each in ok(alice.neutron.get(api.WAIVER_PATH))[api.WAIVERS]
+    }
+    assert ids.split() == [made[one]["id"], made[two]["id"]]
+
+
+def test_a_users_id_can_be_any_text(alice, admin, cloud, terminal):
+    # As the LDAP driver gives them.
+    ldap_id, create = "Łukasz Nowak", f"{WAIVER} create --project payroll --reason shift"
+    users = f"{cloud.site.url('keystone')}/v3/users"
+    made = ok(admin.session.post(users, json={"user": {"name": "lukasz"}}))["user"]["id"]
+    with cloud.database("keystone").begin() as connection:
+        for statement in (
+            "INSERT INTO user (id, domain_id, enabled, extra) VALUES (:id, 'default', 1, '{}')",
+            "UPDATE local_user SET user_id = :id WHERE user_id = :made",
+            "DELETE FROM user WHERE id = :made",
+        ):
+            connection.execute(sa.text(statement), {"id": ldap_id, "made": made})
+
+    terminal(admin).run(f"{create} --user '{ldap_id}'")
+    terminal(alice).run(f"{create} --user-id '{ldap_id}'")
+
+    rows = terminal(admin).json(f"{WAIVER} list --long --user '{ldap_id}'")
+    assert [(row["User"], row["User Name"]) for row in rows] == [(ldap_id, "lukasz")] * 2
+
+
+def test_a_reason_acts_in_no_spreadsheet_and_no_shell(alice, admin, terminal):
+    group = alice.create("security_group", name="@SUM(1,1)")["id"]
+    reason = '=1+1 $(echo run) `echo run` \\" $HOME'
+    waiver = waive(alice, "security_group", group, reason=reason)
+
+    sheet = terminal(admin).run(f"{WAIVER} list --long -f csv -c Reason -c 'Resource Name'").stdout
+    script = f'eval "$({WAIVER} show {waiver["id"]} -f shell)"; printf %s "$reason"'
+
+    assert list(csv.reader(sheet.splitlines(), escapechar="\\"))[1] == [f"'{reason}", "'@SUM(1,1)"]
+    assert terminal(admin).run(script).stdout == reason
+
+
 def test_tag_list_finds_every_kind_of_resource_and_says_when_it_sees_only_a_part(
     payroll, lab, alice, bob, admin, cloud, terminal
 ):
@@ -115,5 +167,5 @@ def test_tag_list_finds_every_kind_of_resource_and_says_when_it_sees_only_a_part
     names = {row["Resource"]: row["Name"] for row in json.loads(part.stdout)}
     assert names.keys() == set(hers.values())
     assert names[floating["id"]] == floating["floating_ip_address"]
-    assert "may not see the tags of all projects" in part.stderr
+    assert part.stderr == ""
     assert "may not see the tags of all projects" in said

@@ -48,6 +48,19 @@ def test_a_list_warns_only_if_it_leaves_something_out(payroll, alice, bob, termi
     assert foreign.stdout == "" and "may not see the port locks" in foreign.stderr
 
 
+def test_a_mistyped_id_is_no_all_clear(payroll, alice, terminal):
+    mistyped, unused = new_id(), alice.create("address_group", name="unused")["id"]
+    payroll.lock()
+
+    said = terminal(alice).fails(f"{LIST} --depends-on {payroll.router} --depends-on {mistyped}")
+    clear = terminal(alice).run(f"{LIST} --depends-on {unused} -f value")
+    no_server = terminal(alice).run(f"{LIST} --server {mistyped} -f value")
+
+    assert f"nothing with the ID {mistyped}" in said
+    assert (clear.stdout, clear.stderr) == ("", "")
+    assert no_server.stdout == "" and "No server that you can see" in no_server.stderr
+
+
 def test_many_names_come_from_lists_and_what_is_gone_has_none(payroll, admin, service, terminal):
     payroll.lock()
     stale = [{"device_id": new_id(), "project_id": new_id()} for _ in range(12)]

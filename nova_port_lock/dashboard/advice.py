@@ -135,7 +135,7 @@ class _Paragraph:
             "unlock": self._unlock,
             "waiver": self._waiver,
             "detach": self._detach,
-            "tag": self._tag,
+            "tag": self._ask_to_free,
             "delete_address_lock": self._unlock_address,
             "ask_admin": self._ask_admin,
             "ask_project": self._ask_project,
@@ -170,6 +170,9 @@ class _Paragraph:
         return _join(" ", [link, then])
 
     def _waiver(self, way: Mapping[str, Any]) -> Any:
+        if {"delete", "device_owner"} <= set(way["allow"]):
+            # Policy lets this user delete the port only once it is disowned, which no form does.
+            return self._ask_to_free(way)
         offered = (w for each in self._alike for w in each.ways_out if w["type"] == "waiver")
         ids = list(dict.fromkeys(each["resource_id"] for each in offered))
         url = pages.url(
@@ -185,15 +188,10 @@ class _Paragraph:
         instead = _("Use the instance's Detach Interface action instead.")
         return self._undetachable(way["server"]) or instead
 
-    def _tag(self, way: Mapping[str, Any]) -> Any:
-        """The last resort. From Neutron 29, policy denies the delete to a member even with it."""
-        server_id = self._first.server
-        if server_id is None or not self._undetachable(server_id):
-            return None
-        if not self._request.user.is_superuser:
-            return _("Or ask an admin to free the port.")
-        url = pages.url(self._request, pages.EXEMPT, server_id, "port", way["resource_id"])
-        return _dialog(url, _("Or exempt the port from this protection."))
+    def _ask_to_free(self, way: Mapping[str, Any]) -> Any:
+        """The last resort for a port in use, where Horizon can't take Neutron's way out."""
+        stuck = self._first.server and self._undetachable(self._first.server)
+        return _("Or ask an admin to free the port.") if stuck else None
 
     def _unlock_address(self, way: Mapping[str, Any]) -> Any:
         lock, text = (
@@ -222,7 +220,7 @@ def _likeness(refusal: sdk.Refusal) -> object:
         return refusal.message
     ways = tuple((way["type"], way.get("resource_type")) for way in refusal.ways_out)
     holder = (refusal.type, refusal.server, refusal.address_lock, refusal.locks)
-    # The tag is offered for one port at a time.
+    # Each is detached on its own.
     port = refusal.port if refusal.holder == "in_use" else None
     return holder, refusal.resource_type, tuple(refusal.attributes), ways, port
 

@@ -93,26 +93,26 @@ def _server_names(request: Any, locks: Collection[sdk.PortLock]) -> dict[str, st
         return {}
 
 
-def _servers_of_ports(request: Any, ports: Collection[Any]) -> dict[str, str]:
+def _locks_of_ports(request: Any, ports: Collection[Any]) -> dict[str, sdk.PortLock | None]:
     network = clients.network(request)
-    locked = [
-        port
-        for ids in sdk.in_batches(port.id for port in ports)
-        for port in sdk.LockedPort.matching(network, id=ids)
-    ]
-    owners = {p.id: p.device_id for p in locked if p.device_owner.startswith("compute:")}
-    subports = {port.id: port.project_id for port in locked if port.id not in owners}
+    locked = sdk.LockedPort.matching(network, id=[port.id for port in ports])
+    locks = {lock.id: lock for lock in of_servers(request, {p.device_id for p in locked} - {""})}
+    found = {port.id: locks.get(port.device_id) for port in locked}
     # Only its trunk's parent tells whose a subport is, and that may be on any network.
-    for projects in sdk.in_batches(subports.values()):
-        for parent in sdk.LockedPort.matching(network, project_id=projects):
-            owners.update(dict.fromkeys(subports.keys() & parent.subport_ids, parent.device_id))
-    return {port.id: owners.get(port.id, "") for port in locked}
+    subports = {port.id: port.project_id for port in locked if not found[port.id]}
+    parents = {
+        subport: parent.device_id
+        for parent in sdk.LockedPort.matching(network, project_id=set(subports.values()) - {""})
+        for subport in subports.keys() & parent.subport_ids
+    }
+    locks = {lock.id: lock for lock in of_servers(request, parents.values())}
+    return found | {subport: locks.get(server) for subport, server in parents.items()}
 
 
 def of_ports(request: Any, ports: Collection[Any]) -> dict[str, Holder | None]:
     """The holder of each locked port, by the port's id. None if the user may not read the lock."""
-    owners = _servers_of_ports(request, ports)
-    locks = of_servers(request, filter(None, owners.values()))
+    found = _locks_of_ports(request, ports)
+    locks = [lock for lock in found.values() if lock is not None]
     names = _server_names(request, locks) if locks else {}
     page = f"horizon:{dashboard_of(request)}:instances:detail"
     holders = {
@@ -124,4 +124,4 @@ def of_ports(request: Any, ports: Collection[Any]) -> dict[str, Holder | None]:
         )
         for lock in locks
     }
-    return {port: holders.get(server) for port, server in owners.items()}
+    return {port: holders[lock.id] if lock else None for port, lock in found.items()}

@@ -11,7 +11,7 @@ from horizon import forms, messages
 from oslo_utils import uuidutils
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, dialogs, resources, servers, terms
+from nova_port_lock.dashboard import clients, dialogs, resources, servers, terms, waivers
 from nova_port_lock.text import printable
 
 _ANYTHING = "*"
@@ -61,10 +61,13 @@ class WaiveForm(forms.SelfHandlingForm):
 
     def handle(self, request: Any, data: Any) -> None:
         fields = {**data, "allow": None if data["allow"] == _ANYTHING else data["allow"].split()}
-        for resource_id in self.initial["ids"]:
-            subject = {"resource_type": self.initial["resource_type"], "resource_id": resource_id}
-            sdk.PortLockWaiver(**subject, **fields).create(clients.network(request))
-        messages.success(request, _("Created the waiver. You can make your change now."))
+        fields["resource_type"] = self.initial["resource_type"]
+        wanted = [{**fields, "resource_id": resource_id} for resource_id in self.initial["ids"]]
+        created = sdk.PortLockWaiver.create_all(clients.network(request), wanted)
+        if warnings := dict.fromkeys(printable(each.warning) for each in created if each.warning):
+            messages.warning(request, _("Created the waiver. %s") % " ".join(warnings))
+        else:
+            messages.success(request, _("Created the waiver. You can make your change now."))
 
 
 class WaiveView(dialogs.Dialog):
@@ -107,6 +110,6 @@ class EndView(dialogs.Dialog):
 
     def explain(self) -> Iterator[str]:
         waiver = sdk.PortLockWaiver.existing(id=str(self.kwargs["waiver_id"]))
-        reason = waiver.fetch(clients.network(self.request)).reason
-        yield _("This ends the waiver that was created for this reason: %s") % printable(reason)
+        reason = waivers.reason_of(waiver.fetch(clients.network(self.request)))
+        yield _("This ends the waiver that was created for this reason: %s") % reason
         yield _("Locks will refuse what it allowed, also to any automation that relies on it.")

@@ -27,7 +27,8 @@ def live(request: Any, project_id: str) -> list[sdk.PortLockWaiver]:
 
 
 def can_pass(waiver: sdk.PortLockWaiver, lock: sdk.PortLock) -> bool:
-    return bool(waiver.granted_by == "admin" or lock.locked_by != "admin")
+    names_nobody = waiver.user_id is None and waiver.resource_type in ("project", "cloud")
+    return bool(lock.locked_by != "admin" or (waiver.granted_by == "admin" and not names_nobody))
 
 
 def waived_ids(
@@ -75,6 +76,10 @@ class _UserColumn(tables.Column):
         return str(known.get(waiver.user_id) or _("User %s") % printable(waiver.user_id))
 
 
+def reason_of(waiver: sdk.PortLockWaiver) -> str:
+    return str(_("(hidden)")) if waiver.reason is None else printable(waiver.reason)
+
+
 def _until(waiver: sdk.PortLockWaiver) -> str:
     if waiver.expires_at is None:
         return str(_("Someone ends it"))
@@ -99,9 +104,7 @@ class WaiversTable(tables.DataTable):
         classes=_MINOR,
         display_choices=(("owner", _("The project")), ("admin", _("An admin"))),
     )
-    reason = tables.Column(
-        lambda waiver: printable(waiver.reason), verbose_name=_("Reason"), **_WRAPS
-    )
+    reason = tables.Column(reason_of, verbose_name=_("Reason"), **_WRAPS)
     until = tables.Column(_until, verbose_name=_("Until"), classes=_MINOR)
 
     class Meta:

@@ -12,7 +12,7 @@ from tests.dashboard.visitor import Visitor
 from tests.support.user import ok
 
 ENFORCING = {
-    "port_lock": {"path_protection": "enforce", "in_use_protection": "enforce"},
+    "port_lock": {"in_use_protection": "enforce"},
     # With this, OVN gives each network a port that the tab must name.
     "ovn": {"ovn_metadata_enabled": True},
 }

@@ -130,7 +130,7 @@ def test_an_unlocked_instance_shows_what_is_left_over(as_, payroll, alice, admin
 
     assert "This instance is not locked" in visitor.text()
     assert visitor.cells(own)[:3] == ["This instance", "Any change", "Anyone"]
-    assert visitor.actions(admins) == []
+    assert visitor.actions(admins) == [] and "(hidden)" in visitor.cells(admins)
     for row, action in ((own, "End Waiver"), (payroll.router, "Clear Exemption")):
         visitor.choose(row, action)
         visitor.submit()
@@ -210,9 +210,9 @@ def test_a_tag_that_neutron_refuses_is_an_error_and_no_login_page(as_, payroll, 
 
 
 def test_under_an_admins_lock_the_owner_is_offered_nothing_that_would_fail(
-    as_, payroll, alice, admin, options, tagged_router
+    as_, payroll, alice, admin, tagged_router
 ):
-    options(tag_passes="owner")
+    waive(admin, "project", alice.project, user_id=None)
     admin.lock(payroll.server)
 
     visitor = as_("alice").open(lock_tab(payroll.server))

@@ -67,6 +67,16 @@ def test_a_subport_shows_the_lock_of_its_trunks_instance(as_, alice):
     assert "Locked with trunked has a trunk" in cells
 
 
+def test_a_port_shows_its_lock_whatever_its_device_owner(as_, alice, service):
+    server = alice.boot(name="disguised")
+    ok(service.update_port(server.port, device_owner="mine"))
+    alice.lock(server)
+
+    visitor = as_("alice").open(f"/project/networks/ports/{server.port}/detail")
+
+    assert visitor.text("#port_lock") == "Lock Locked with disguised"
+
+
 def test_markup_in_a_reason_or_a_name_stays_text(as_, payroll, alice):
     def rename(name):
         alice.unlock(payroll.server)

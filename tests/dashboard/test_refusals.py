@@ -154,13 +154,6 @@ def test_a_batch_with_many_holders_is_cut_short(as_, alice):
     assert len(visitor.errors()) == 1
 
 
-def test_deleting_a_security_group_that_a_held_rule_names(as_, payroll):
-    alice = as_("alice").open("/project/security_groups/")
-    alice.choose(payroll.bastions, "Delete Security Group")
-
-    assert alice.refusal() == f"Unable to delete security group bastions. {ON_PATH}"
-
-
 @pytest.mark.each_release
 def test_clearing_a_gateway(as_, payroll):
     alice = as_("alice").open("/project/routers/")

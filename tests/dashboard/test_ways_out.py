@@ -3,6 +3,7 @@
 import pytest
 
 from nova_port_lock import api
+from sandbox import horizon
 from tests.dashboard import pages
 from tests.dashboard.estate import REASON, ssh_rule
 from tests.dashboard.pages import both_dashboards
@@ -56,9 +57,8 @@ def test_unlocking_and_then_detaching_frees_a_port(as_, alice, name, dashboard):
 
     assert not alice.show(server)["locked"] and not alice.port(port)["locked"]
     try_to_delete(visitor, port, dashboard)
-    assert visitor.refusal().endswith(
-        "It is in use by instance web. Use the instance's Detach Interface action instead."
-    )
+    instead = "It is in use by instance web. Use the instance's Detach Interface action instead."
+    assert instead in visitor.refusal()
     with visitor.page.expect_navigation():
         visitor.page.locator(".port-lock-refusal").get_by_role("link", name="web").click()
     dialog = visitor.act("Detach Interface")
@@ -106,7 +106,7 @@ def test_with_two_locks_only_the_waiver_is_offered(as_, alice, name, dashboard):
 
 
 @EACH_RELEASE
-def test_a_shelved_instances_port_cant_be_detached_so_an_admin_exempts_it(as_, alice):
+def test_a_shelved_instances_port_cant_be_detached_so_an_admin_waives_it(as_, alice):
     server = alice.boot(name="dormant")
     ok(alice.act(server, "shelve"))
     alice.wait(server, "SHELVED_OFFLOADED")
@@ -114,12 +114,14 @@ def test_a_shelved_instances_port_cant_be_detached_so_an_admin_exempts_it(as_, a
     member, admin = as_("alice"), as_("admin")
 
     try_to_delete(member, server.port, "project")
-    assert member.refusal().endswith(f"{why} Or ask an admin to free the port.")
+    waiver = "Or allow just this change with a waiver."
+    # From Neutron 29, policy lets no member delete a port that a server has.
+    way = "Or ask an admin to free the port." if horizon.release() >= "2026.2" else waiver
+    assert member.refusal().endswith(f"{why} {way}")
     try_to_delete(admin, server.port, "admin")
-    assert admin.refusal().endswith(f"{why} Or exempt the port from this protection.")
+    assert admin.refusal().endswith(f"{why} {waiver}")
 
-    admin.follow("exempt the port")
-    admin.submit()
+    admin.waive()
     try_to_delete(admin, server.port, "admin")
     admin.submit()
     assert alice.ports(id=server.port) == []
@@ -146,6 +148,17 @@ def test_a_waiver_that_neutron_denies_is_an_error_in_the_dialog(as_, payroll, al
 
     assert rita.text("fieldset .alert-danger").startswith("That didn't work: ")
     assert live_waivers(alice) == []
+
+
+def test_a_waiver_that_passes_nothing_comes_with_neutrons_warning(as_, payroll, admin):
+    visitor = as_("alice").open(pages.lock_tab(payroll.server))
+    visitor.choose(payroll.router, "Create Waiver").locator("#id_reason").fill("routes")
+    admin.lock(payroll.server)
+
+    visitor.submit()
+
+    assert "doesn't pass an admin's lock" in visitor.text(".messages .alert-warning")
+    assert visitor.page.locator(".messages .alert-success").count() == 0
 
 
 def test_a_dialog_never_leads_to_another_site(as_, payroll):

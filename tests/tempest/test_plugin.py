@@ -18,13 +18,13 @@ def by_class(outcomes):
 
 @pytest.mark.brief
 def test_every_case_passes_where_all_modes_are_enforced(tempest, neutron):
-    with neutron.options(in_use_protection="enforce", path_protection="enforce"):
+    with neutron.options(in_use_protection="enforce"):
         result, outcomes = tempest.run()
 
     assert by_class(outcomes) == {
-        ("LockTest", "ok"): 3,
+        ("LockTest", "ok"): 4,
         ("InUseTest", "ok"): 2,
-        ("PathTest", "ok"): 2,
+        ("PathTest", "ok"): 3,
         ("WaiverTest", "ok"): 3,
         ("AddressLockTest", "ok"): 2,
     }
@@ -32,7 +32,7 @@ def test_every_case_passes_where_all_modes_are_enforced(tempest, neutron):
 
 
 def test_a_mode_that_is_not_enforced_is_skipped_with_the_reason(tempest, neutron):
-    with neutron.options(in_use_protection="audit"):
+    with neutron.options(in_use_protection="audit", path_protection="off"):
         result, outcomes = tempest.run("nova_port_lock.*(InUse|Path|leaks_nothing)")
 
     assert by_class(outcomes) == {
@@ -61,7 +61,7 @@ def test_during_a_rollout_what_would_be_refused_is_skipped_with_the_reason(
 
     assert by_class(outcomes) == {
         ("LockTest", "ok"): 1,
-        ("LockTest", "SKIPPED"): 2,
+        ("LockTest", "SKIPPED"): 3,
         ("WaiverTest", "SKIPPED"): 1,
         ("AddressLockTest", "ok"): 1,
     }
@@ -71,7 +71,7 @@ def test_during_a_rollout_what_would_be_refused_is_skipped_with_the_reason(
 
 def test_a_failure_while_the_lock_holds_the_path_leaves_nothing(tempest, neutron):
     with (
-        neutron.options(in_use_protection="enforce", path_protection="enforce"),
+        neutron.options(in_use_protection="enforce"),
         neutron.fault("GET /v2.0/port-locks/.*/path", "error"),
     ):
         result, outcomes = tempest.run("nova_port_lock.*holds_the_network")
@@ -92,7 +92,7 @@ def test_a_lock_that_outlives_its_server_fails_the_run_and_is_removed(tempest, n
 def test_it_fails_without_the_nova_half(tempest):
     result, outcomes = tempest.run(r"nova_port_lock.*(\.LockTest|outlives)")
 
-    assert by_class(outcomes) == {("LockTest", "FAILED"): 3, ("AddressLockTest", "FAILED"): 1}
+    assert by_class(outcomes) == {("LockTest", "FAILED"): 4, ("AddressLockTest", "FAILED"): 1}
     assert "Every nova-api needs driver = port_lock" in result.stdout
     assert result.returncode == 1
 

@@ -144,6 +144,12 @@ class PortLockTest(test.BaseTestCase):
     def unlock(self, server: str) -> None:
         self.owner.servers_client.unlock_server(server)
 
+    def waive(self, client: PortLocksClient, kind: str, resource: str, **fields: object) -> str:
+        fields |= {"resource_type": kind, "resource_id": resource, "reason": REASON}
+        waiver: str = client.create_waiver(**fields)[api.WAIVER]["id"]
+        self.undo(client.delete_waiver, waiver)
+        return waiver
+
     def port(self, port: str) -> Any:
         return self.owner.ports_client.show_port(port)["port"]
 

@@ -52,7 +52,7 @@ class AddressLockTest(base.PortLockTest):
 
         self.delete(self.owner, server)
 
-        self.assertEqual([port], self.ports(id=port), "Does every compute have the hooks?")
         kept = self.port(port)
-        self.assertEqual(("", addresses), (kept["device_id"], kept["fixed_ips"]))
+        self.assertEqual(addresses, kept["fixed_ips"])
+        self.assertEqual("", kept["device_id"], "Does every compute have the hooks?")
         self.assert_kept(self.owner.ports_client.delete_port, port)

@@ -33,6 +33,19 @@ class LockTest(base.PortLockTest):
         self.assertFalse(changed["admin_state_up"])
         self.assertFalse(changed[api.LOCKED])
 
+    @decorators.idempotent_id("e3a9f1c4-52b8-4c57-8d16-b90c7a3e6f25")
+    def test_a_port_is_locked_whatever_its_device_owner(self) -> None:
+        self._skip_unless_enforced()
+        server, port = self.boot()
+        # For a cloud that protects ports in use.
+        self.waive(self.locks, "port", port, allow=["device_owner"])
+        self.owner.ports_client.update_port(port, device_owner="mine")
+
+        self.lock(server, self.admin)
+
+        update = self.owner.ports_client.update_port
+        self.assert_refused(api.PORT_LOCKED, server, update, port, admin_state_up=False)
+
     @decorators.idempotent_id("4e37dddb-c110-4b26-80ec-e345baeaec3a")
     def test_nova_refuses_to_take_a_security_group_from_a_locked_server(self) -> None:
         self._skip_unless_enforced()

@@ -43,6 +43,18 @@ class PathTest(base.PortLockTest):
         self.owner.security_group_rules_client.delete_security_group_rule(self.rule)
         routers.remove_router_interface(router, subnet_id=self.subnet)
 
+    @decorators.idempotent_id("0b7c56de-3f0a-4d0e-9a54-7f1f4f6d2c81")
+    def test_the_exempt_tag_does_not_pass_an_admins_lock(self) -> None:
+        if self.settings["tag_passes"] == "all":
+            raise self.skipException("Neutron's tag_passes is all")
+        server, _ = self.boot()
+        self.lock(server, self.admin)
+
+        self.owner.tags_client.update_all_tags("security-groups", self.group, [api.EXEMPT_TAG])
+
+        delete_rule = self.owner.security_group_rules_client.delete_security_group_rule
+        self.assert_refused(api.PATH_LOCKED, server, delete_rule, self.rule)
+
     @decorators.idempotent_id("9efb5b66-7de3-4a1b-ac93-67f5d80bc830")
     def test_the_exempt_tag_frees_a_security_group_and_not_the_port(self) -> None:
         if self.settings["tag_passes"] == "none":

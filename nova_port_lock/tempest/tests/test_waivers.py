@@ -3,19 +3,12 @@
 from tempest.lib import decorators
 
 from nova_port_lock import api
-from nova_port_lock.tempest.client import PortLocksClient
 from nova_port_lock.tempest.tests import base
 
 
 class WaiverTest(base.PortLockTest):
     needs_enforced = "port_protection"
     needs_extension = api.WAIVER_ALIAS
-
-    def waive(self, client: PortLocksClient, port: str, allow: str) -> str:
-        fields = {"resource_type": "port", "resource_id": port, "reason": base.REASON}
-        waiver: str = client.create_waiver(allow=[allow], **fields)[api.WAIVER]["id"]
-        self.undo(client.delete_waiver, waiver)
-        return waiver
 
     def assert_cannot_enable(self, server: str, port: str) -> None:
         update = self.owner.ports_client.update_port
@@ -26,7 +19,7 @@ class WaiverTest(base.PortLockTest):
         server, port = self.boot()
         self.lock(server)
 
-        waiver = self.waive(self.locks, port, "admin_state_up")
+        waiver = self.waive(self.locks, "port", port, allow=["admin_state_up"])
 
         as_admin = self.admin.ports_client.update_port
         self.assert_refused(api.PORT_LOCKED, server, as_admin, port, admin_state_up=False)
@@ -40,23 +33,24 @@ class WaiverTest(base.PortLockTest):
         self.assertEqual((waiver, base.REASON), (ended["id"], ended["reason"]))
 
     @decorators.idempotent_id("b2afbddc-dae7-4d84-8534-bff2d1f5bc4c")
-    def test_an_owners_waiver_does_not_pass_an_admins_lock(self) -> None:
+    def test_an_admins_lock_is_passed_only_by_an_admins_waiver_that_names_someone(self) -> None:
         server, port = self.boot()
-        self.waive(self.locks, port, "admin_state_up")
+        self.waive(self.locks, "port", port, allow=["admin_state_up"])
         self.lock(server, self.admin)
 
-        self.waive(self.admin_locks, port, "admin_state_up")
+        self.waive(self.admin_locks, "project", self.owner.credentials.project_id, user_id=None)
+        admins = self.waive(self.admin_locks, "port", port, allow=["admin_state_up"])
         self.admin.ports_client.update_port(port, admin_state_up=False)
 
         self.assert_cannot_enable(server, port)
+        (seen,) = self.locks.list_waivers(id=admins)[api.WAIVERS]
+        self.assertEqual((["admin_state_up"], None), (seen["allow"], seen["reason"]))
 
     @decorators.idempotent_id("1aaa613e-ddac-4ea1-a847-c8ce53840df8")
     def test_nova_follows_a_waiver_for_the_server(self) -> None:
         server, port = self.boot()
         self.lock(server)
-        fields = {"resource_type": "server", "resource_id": server, "reason": base.REASON}
-        waiver = self.locks.create_waiver(allow=["security_groups"], **fields)[api.WAIVER]
-        self.undo(self.locks.delete_waiver, waiver["id"])
+        self.waive(self.locks, "server", server, allow=["security_groups"])
 
         self.owner.servers_client.remove_security_group(server, name=self.group)
 

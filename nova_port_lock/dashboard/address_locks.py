@@ -13,7 +13,8 @@ from openstack import exceptions as sdk_errors
 from openstack_dashboard import policy
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, dialogs, locks, pages, resources, rows, terms
+from nova_port_lock.dashboard import clients, dialogs, locks, pages, resources, terms
+from nova_port_lock.dashboard.hooks import rows
 from nova_port_lock.patching import Call, Wrapper
 from nova_port_lock.text import printable
 

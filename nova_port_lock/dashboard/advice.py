@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from nova_port_lock import sdk
-from nova_port_lock.dashboard import detaching, pages, terms, wording
+from nova_port_lock.dashboard import pages, terms, wording
+from nova_port_lock.dashboard.hooks import detaching
 from nova_port_lock.dashboard.mentions import Mentions
 from nova_port_lock.text import printable
 

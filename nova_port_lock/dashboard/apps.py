@@ -10,10 +10,10 @@ class PortLockConfig(apps.AppConfig):
 
     def ready(self) -> None:
         # Horizon's own modules can't be imported until every app is loaded.
-        from nova_port_lock.dashboard import upstream
+        from nova_port_lock.dashboard.hooks import upstream
 
         upstream.check()
 
-        from nova_port_lock.dashboard import installation
+        from nova_port_lock.dashboard.hooks import installation
 
         installation.install()

@@ -10,7 +10,8 @@ from django.utils.text import capfirst
 from openstack_dashboard import policy
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, locks, resources, terms, upstream
+from nova_port_lock.dashboard import clients, locks, resources, terms
+from nova_port_lock.dashboard.hooks import upstream
 from nova_port_lock.dashboard.resources import Resource
 
 _ORDER = (

@@ -11,8 +11,9 @@ from django.utils.translation import gettext_lazy as _
 from horizon import tables, tabs
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, holdings, locks, pages, rows, waivers
+from nova_port_lock.dashboard import clients, holdings, locks, pages, waivers
 from nova_port_lock.dashboard.holdings import Holding
+from nova_port_lock.dashboard.hooks import rows
 from nova_port_lock.dashboard.standing import Standing
 from nova_port_lock.text import printable
 

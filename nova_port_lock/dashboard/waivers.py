@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from horizon import tables
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, locks, pages, resources, rows, terms
+from nova_port_lock.dashboard import clients, locks, pages, resources, terms
+from nova_port_lock.dashboard.hooks import rows
 from nova_port_lock.text import printable
 
 

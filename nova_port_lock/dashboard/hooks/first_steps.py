@@ -16,15 +16,8 @@ from django.utils.translation import gettext as _
 from horizon import messages
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import (
-    address_locks,
-    advice,
-    clients,
-    locks,
-    refusals,
-    resources,
-    waivers,
-)
+from nova_port_lock.dashboard import address_locks, advice, clients, locks, resources, waivers
+from nova_port_lock.dashboard.hooks import refusals
 from nova_port_lock.patching import Call
 
 LOG = logging.getLogger(__name__)

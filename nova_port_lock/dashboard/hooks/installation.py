@@ -8,18 +8,20 @@ from horizon.templatetags import splitfilter
 
 from nova_port_lock.dashboard import (
     address_locks,
-    detaching,
     exemption,
-    first_steps,
     instance_tab,
     locking,
     pages,
+    waiver_dialogs,
+)
+from nova_port_lock.dashboard.hooks import (
+    detaching,
+    first_steps,
     port_form,
     ports,
     refusals,
     rows,
     upstream,
-    waiver_dialogs,
 )
 
 _CLIENTS = {

@@ -14,7 +14,8 @@ from horizon import exceptions, tables
 from openstack_dashboard.api import neutron
 
 from nova_port_lock import sdk
-from nova_port_lock.dashboard import address_locks, clients, locks, rows
+from nova_port_lock.dashboard import address_locks, clients, locks
+from nova_port_lock.dashboard.hooks import rows
 from nova_port_lock.patching import Call
 
 LOG = logging.getLogger(__name__)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from django.http import HttpRequest
 from django.utils import html
-from django.utils.safestring import mark_safe
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
+from openstack.compute.v2.server import Server
+from openstack_dashboard.dashboards.project.instances import tables
 
 from nova_port_lock import sdk
-from nova_port_lock.dashboard import pages, terms, wording
-from nova_port_lock.dashboard.hooks import detaching
-from nova_port_lock.dashboard.mentions import Mentions
+from nova_port_lock.dashboard import clients, pages, resources, servers, terms
 from nova_port_lock.text import printable
+
+LOG = logging.getLogger(__name__)
 
 # The holder of a refusal that is Neutron's own: other resources still use what is to be deleted.
 DEPENDENTS = "dependents"
@@ -24,45 +28,85 @@ _MAX_PARAGRAPHS = 3
 _MAX_NAMES = 5
 # Neutron stops counting locks here.
 MANY = 101
+# Horizon offers Detach Interface in these states only.
+_DETACHABLE = (*tables.ACTIVE_STATES, "SHUTOFF")
+
+_WayOut = Mapping[str, Any]
 
 
-def _fill(text: str, **parts: object) -> Any:
+def _fill(text: str, **parts: object) -> SafeString:
     """HTML from a translated text. A part is escaped unless it is HTML already."""
     escaped = {name: html.conditional_escape(part) for name, part in parts.items()}
     return mark_safe(html.escape(text) % escaped)
 
 
-def _join(joint: str, parts: Iterable[str]) -> Any:
+def _join(joint: str, parts: Iterable[str]) -> SafeString:
     return mark_safe(joint.join(html.conditional_escape(part) for part in parts))
 
 
-def _dialog(url: str, text: str) -> Any:
+def _dialog(url: str, text: str) -> SafeString:
     # Without a target, the router of an Angular page would leave the page for this link.
     link = '<a class="alert-link ajax-modal" target="_self" href="{}"><u>{}</u></a>'
     return html.format_html(link, url, text)
 
 
+class _Mentioned:
+    """What refusals mention by id, as far as it can be read."""
+
+    def __init__(self, request: HttpRequest, refusals: Sequence[sdk.Refusal]) -> None:
+        self._names: dict[str, str] = {}
+        self.address_locks: dict[str, sdk.AddressLock] = {}
+        # None for a server that Nova no longer has.
+        self.servers: dict[str, Server | None] = {}
+        for read in (self._read_neutron, self._read_nova):
+            try:
+                read(request, refusals)
+            except clients.ERRORS as error:
+                LOG.warning("Showing a refusal with ids, as a name can't be read: %s", error)
+
+    def name_of(self, id_: str) -> str:
+        return self._names.get(id_) or str(_("%s (name unknown)") % id_)
+
+    def is_gone(self, server_id: str) -> bool:
+        return server_id in self.servers and self.servers[server_id] is None
+
+    def _read_neutron(self, request: HttpRequest, refusals: Sequence[sdk.Refusal]) -> None:
+        keys = {(each.resource_type or "", each.resource) for each in refusals if each.resource}
+        ids = {each.address_lock for each in refusals} - {None}
+        for lock in sdk.AddressLock.list(clients.network(request), id=ids):
+            self.address_locks[lock.id] = lock
+            keys.add((lock.resource_type, lock.resource_id))
+        self._names.update({id_: each.name for id_, each in resources.load(request, keys).items()})
+
+    def _read_nova(self, request: HttpRequest, refusals: Sequence[sdk.Refusal]) -> None:
+        for id_ in {each.server for each in refusals if each.server}:
+            server = self.servers[id_] = servers.get(request, id_)
+            self._names[id_] = server.name if server else id_
+
+
 class _Paragraph:
     """For refusals that differ only in the resource."""
 
-    def __init__(self, request: Any, alike: Sequence[sdk.Refusal], mentions: Mentions) -> None:
-        self._request, self._alike, self._mentions = request, alike, mentions
+    def __init__(
+        self, request: HttpRequest, alike: Sequence[sdk.Refusal], mentioned: _Mentioned
+    ) -> None:
+        self._request, self._alike, self._mentioned = request, alike, mentioned
         self._first = alike[0]
         self._ids = list(dict.fromkeys(each.resource for each in alike))
 
-    def render(self) -> Any:
+    def render(self) -> SafeString:
         if self._first.holder is None:
-            return wording.for_horizon(self._first.message, self._mentions.names)
+            return printable(self._first.message)
         opening = _join(" ", [self._refused(), self._cause()])
         return _join("<br>", [opening, *self._ways_out()])
 
-    def _thing(self, resource_type: str | None, resource_id: str | None) -> Any:
+    def _thing(self, resource_type: str | None, resource_id: str | None) -> SafeString:
         noun = terms.noun(resource_type or "")
         if resource_id is None:
             return noun
-        return html.format_html("{} <b>{}</b>", noun, self._mentions.name_of(resource_id))
+        return html.format_html("{} <b>{}</b>", noun, self._mentioned.name_of(resource_id))
 
-    def _refused(self) -> Any:
+    def _refused(self) -> SafeString:
         first, hidden = self._first, len(self._ids) - _MAX_NAMES
         things = _join(", ", (self._thing(first.resource_type, i) for i in self._ids[:_MAX_NAMES]))
         if hidden > 0:
@@ -74,21 +118,21 @@ class _Paragraph:
         text = _("Unable to change the %(attributes)s of %(things)s.")
         return _fill(text, attributes=terms.attributes(first.attributes), things=things)
 
-    def _reason(self, subject: str) -> Any:
+    def _reason(self, holder: str) -> SafeString:
         if not self._first.reason:
-            return subject
+            return holder
         reason = printable(self._first.reason)
-        return _fill(_("%(subject)s (reason: %(reason)s)"), subject=subject, reason=reason)
+        return _fill(_("%(holder)s (reason: %(reason)s)"), holder=holder, reason=reason)
 
-    def _instance(self) -> Any:
+    def _instance(self) -> SafeString:
         server = self._first.server or ""
-        name = self._mentions.name_of(server)
-        if server in self._mentions.gone:
+        name = self._mentioned.name_of(server)
+        if self._mentioned.is_gone(server):
             return name
         url = pages.tab(self._request, server)
         return html.format_html('<a class="alert-link" href="{}">{}</a>', url, name)
 
-    def _locked_instances(self) -> Any:
+    def _locked_instances(self) -> SafeString:
         if self._first.server is None:
             return _("a locked instance of another project")
         one = self._reason(_fill(_("locked instance %(name)s"), name=self._instance()))
@@ -97,7 +141,7 @@ class _Paragraph:
             return _fill(_("%(some)s and at least %(count)s more"), some=one, count=others)
         return _fill(_("%(some)s and %(count)s more"), some=one, count=others) if others else one
 
-    def _cause(self) -> Any:
+    def _cause(self) -> SafeString:
         first, count = self._first, len(self._ids)
         if first.holder == "address_lock":
             return self._address_cause()
@@ -121,15 +165,15 @@ class _Paragraph:
                 text = _("That would affect a port of %(holder)s.")
         return _fill(text, holder=holder)
 
-    def _address_cause(self) -> Any:
-        lock = self._mentions.address_locks.get(self._first.address_lock or "")
-        subject = self._reason(_("an address lock"))
+    def _address_cause(self) -> SafeString:
+        lock = self._mentioned.address_locks.get(self._first.address_lock or "")
+        holder = self._reason(_("an address lock"))
         if lock is None:
-            return _fill(_("That would release an address that has %(lock)s."), lock=subject)
+            return _fill(_("That would release an address that has %(lock)s."), lock=holder)
         if lock.resource_id == self._first.resource:
-            return _fill(_("It has %(lock)s."), lock=subject)
+            return _fill(_("It has %(lock)s."), lock=holder)
         text = _("That would release the address of %(thing)s, which has %(lock)s.")
-        return _fill(text, thing=self._thing(lock.resource_type, lock.resource_id), lock=subject)
+        return _fill(text, thing=self._thing(lock.resource_type, lock.resource_id), lock=holder)
 
     def _ways_out(self) -> Iterator[str]:
         known = {
@@ -150,19 +194,19 @@ class _Paragraph:
             yield _("Neutron deletes it only when no port uses it any more.")
 
     def _undetachable(self, server_id: str) -> str | None:
-        server = self._mentions.servers.get(server_id)
-        if server is None or server.status in detaching.STATES:
+        server = self._mentioned.servers.get(server_id)
+        if server is None or server.status in _DETACHABLE:
             return None
         text = _("Its ports can be detached only while it is active or shut off, and it is %s.")
         return str(text % terms.status(server.status))
 
-    def _unlock(self, way: Mapping[str, Any]) -> Any:
+    def _unlock(self, way: _WayOut) -> SafeString:
         server_id = way["server"]
-        if server_id in self._mentions.gone:
+        if self._mentioned.is_gone(server_id):
             return _("That instance no longer exists. Ask an admin to run nova-port-lock-sync.")
-        server, name = self._mentions.servers.get(server_id), self._mentions.name_of(server_id)
+        server, name = self._mentioned.servers.get(server_id), self._mentioned.name_of(server_id)
         text = _("Unlock instance %s first.")
-        if server and not server.locked:
+        if server and not server.is_locked:
             text = _("Its last unlock didn't reach its ports, so unlock instance %s again.")
         link = _dialog(pages.url(self._request, pages.UNLOCK, server_id), text % name)
         if not way["detach"]:
@@ -170,7 +214,7 @@ class _Paragraph:
         then = self._undetachable(server_id) or _("Then use its Detach Interface action.")
         return _join(" ", [link, then])
 
-    def _waiver(self, way: Mapping[str, Any]) -> Any:
+    def _waiver(self, way: _WayOut) -> SafeString | None:
         if {"delete", "device_owner"} <= set(way["allow"]):
             # Policy lets this user delete the port only once it is disowned, which no form does.
             return self._ask_to_free(way)
@@ -183,33 +227,30 @@ class _Paragraph:
             return _dialog(url, _("Or allow just this change with a waiver."))
         return _dialog(url, _("Allow just this change with a waiver."))
 
-    def _detach(self, way: Mapping[str, Any]) -> Any:
+    def _detach(self, way: _WayOut) -> SafeString:
         if way["server"] is None:
             return _("Ask that project to detach it.")
         instead = _("Use the instance's Detach Interface action instead.")
         return self._undetachable(way["server"]) or instead
 
-    def _ask_to_free(self, way: Mapping[str, Any]) -> Any:
+    def _ask_to_free(self, way: _WayOut) -> SafeString | None:
         """The last resort for a port in use, where Horizon can't take Neutron's way out."""
         stuck = self._first.server and self._undetachable(self._first.server)
         return _("Or ask an admin to free the port.") if stuck else None
 
-    def _unlock_address(self, way: Mapping[str, Any]) -> Any:
-        lock, text = (
-            self._mentions.address_locks.get(way["address_lock"]),
-            _("Unlock the address first."),
-        )
-        if lock is None:
+    def _unlock_address(self, way: _WayOut) -> SafeString:
+        text = _("Unlock the address first.")
+        if (lock := self._mentioned.address_locks.get(way["address_lock"])) is None:
             return text
         url = pages.url(self._request, pages.UNLOCK_ADDRESS, lock.resource_type, lock.resource_id)
         return _dialog(url, text)
 
-    def _ask_admin(self, way: Mapping[str, Any]) -> Any:
+    def _ask_admin(self, way: _WayOut) -> SafeString:
         if self._first.locked_by == "admin":
             return _("An admin locked it, so ask an admin to unlock it.")
         return _("Several locks hold it, so ask an admin for a waiver.")
 
-    def _ask_project(self, way: Mapping[str, Any]) -> Any:
+    def _ask_project(self, way: _WayOut) -> SafeString:
         if self._first.holder == "address_lock":
             return _("Ask the address's project to unlock it.")
         return _("Ask that project to unlock the instance.")
@@ -217,8 +258,6 @@ class _Paragraph:
 
 def _likeness(refusal: sdk.Refusal) -> object:
     """Equal for refusals that one paragraph can speak for."""
-    if refusal.holder is None:
-        return refusal.message
     ways = tuple((way["type"], way.get("resource_type")) for way in refusal.ways_out)
     holder = (refusal.type, refusal.server, refusal.address_lock, refusal.locks)
     # Each is detached on its own.
@@ -226,14 +265,14 @@ def _likeness(refusal: sdk.Refusal) -> object:
     return holder, refusal.resource_type, tuple(refusal.attributes), ways, port
 
 
-def message(request: Any, refusals: Iterable[sdk.Refusal]) -> Any:
+def message(request: HttpRequest, refusals: Iterable[sdk.Refusal]) -> SafeString:
     """One message, in HTML, for all that one click was refused."""
     groups: dict[object, list[sdk.Refusal]] = {}
     for refusal in refusals:
         groups.setdefault(_likeness(refusal), []).append(refusal)
     shown, rest = list(groups.values())[:_MAX_PARAGRAPHS], list(groups.values())[_MAX_PARAGRAPHS:]
-    mentions = Mentions(request, [refusal for alike in shown for refusal in alike])
-    paragraphs = [_Paragraph(request, alike, mentions).render() for alike in shown]
+    mentioned = _Mentioned(request, [refusal for alike in shown for refusal in alike])
+    paragraphs = [_Paragraph(request, alike, mentioned).render() for alike in shown]
     if count := sum(map(len, rest)):
         text = ngettext("%d more change was refused.", "%d more changes were refused.", count)
         paragraphs.append(text % count)

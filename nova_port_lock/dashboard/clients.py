@@ -1,22 +1,28 @@
-"""The plugin's own clients of Neutron and Nova. Horizon's have no time-out."""
+"""The plugin's own clients of Neutron and Nova, as Horizon's have no time-out."""
 
 from __future__ import annotations
 
-from typing import Any
+import logging
 
-import openstack
-from django.conf import settings
+from django import conf
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from horizon import exceptions
 from horizon.utils.memoized import memoized
-from keystoneauth1 import adapter, session, token_endpoint
 from keystoneauth1 import exceptions as keystoneauth_errors
+from keystoneauth1 import session, token_endpoint
+from openstack import connection
 from openstack import exceptions as sdk_errors
+from openstack.compute.v2 import _proxy as compute_proxy
+from openstack.network.v2 import _proxy as network_proxy
 from openstack_auth import utils as auth_utils
 from openstack_dashboard.api import base
 from requests import exceptions as requests_errors
 
+from nova_port_lock import sdk
 from nova_port_lock.text import printable
+
+LOG = logging.getLogger(__name__)
 
 # We report these ourselves: Horizon's handler takes any HTTP error of the SDK for "unauthorized".
 ERRORS = (
@@ -25,39 +31,61 @@ ERRORS = (
     requests_errors.RequestException,
     exceptions.ServiceCatalogException,
 )
-# The first microversion with a lock's reason, and with the filter `locked`.
-_NOVA_VERSION = "2.73"
+# In request.horizon: Neutron's settings, or the error that reading them gave.
+_SETTINGS = "port_lock_settings"
 
 
-def _session(request: Any, service: str) -> session.Session:
-    verify = not settings.OPENSTACK_SSL_NO_VERIFY and (settings.OPENSTACK_SSL_CACERT or True)
-    return session.Session(
+def _connection(request: HttpRequest, service: str) -> connection.Connection:
+    options = conf.settings
+    http = session.Session(
         auth=token_endpoint.Token(base.url_for(request, service), request.user.token.id),
         original_ip=auth_utils.get_client_ip(request),
-        verify=verify,
-        timeout=getattr(settings, "PORT_LOCK_TIMEOUT", 10),
+        verify=not options.OPENSTACK_SSL_NO_VERIFY and (options.OPENSTACK_SSL_CACERT or True),
+        timeout=getattr(options, "PORT_LOCK_TIMEOUT", 10),
     )
+    return connection.Connection(session=http)
 
 
 @memoized
-def network(request: Any) -> Any:
-    """The SDK's network proxy."""
-    return openstack.connection.Connection(session=_session(request, "network")).network
+def network(request: HttpRequest) -> network_proxy.Proxy:
+    return _connection(request, "network").network
 
 
-def compute(request: Any) -> adapter.Adapter:
-    return adapter.Adapter(
-        _session(request, "compute"),
-        service_type="compute",
-        default_microversion=_NOVA_VERSION,
-        raise_exc=False,
-    )
+@memoized
+def compute(request: HttpRequest) -> compute_proxy.Proxy:
+    return _connection(request, "compute").compute
 
 
-def answer(response: Any) -> Any:
-    """The body of a response, or the SDK's exception for its status."""
-    sdk_errors.raise_from_response(response)
-    return response.json() if response.content else None
+def _check_version(request: HttpRequest) -> sdk.PortLockSettings | Exception:
+    if _SETTINGS not in request.horizon:
+        try:
+            request.horizon[_SETTINGS] = sdk.require_version(network(request))
+        except ERRORS as error:
+            request.horizon[_SETTINGS] = error
+            if not isinstance(error, sdk_errors.NotSupported):
+                LOG.warning("Unable to read the settings of port locks: %s", error)
+    found: sdk.PortLockSettings | Exception = request.horizon[_SETTINGS]
+    return found
+
+
+def settings(request: HttpRequest) -> sdk.PortLockSettings:
+    if isinstance(found := _check_version(request), Exception):
+        raise found
+    return found
+
+
+def has_locks(request: HttpRequest) -> bool:
+    """Whether Neutron is known to have a release of this package that the plugin works with."""
+    return not isinstance(_check_version(request), Exception)
+
+
+def may_have_locks(request: HttpRequest) -> bool:
+    """Also true if Neutron didn't say, so that a page never takes silence for "not locked"."""
+    return not isinstance(_check_version(request), sdk_errors.NotSupported)
+
+
+def version_problem(request: HttpRequest) -> str | None:
+    return None if may_have_locks(request) else str(_check_version(request))
 
 
 def cause(error: Exception) -> str:

@@ -9,8 +9,11 @@ import itertools
 import logging
 from typing import Any
 
-from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import advice, clients, locks
+import requests
+from django.http import HttpRequest
+
+from nova_port_lock import sdk
+from nova_port_lock.dashboard import advice, clients
 
 LOG = logging.getLogger(__name__)
 
@@ -22,38 +25,36 @@ _ERRORS = {
 }
 
 
-def _locks(request: Any, resource_type: str, resource_id: str) -> list[sdk.PortLock]:
-    name = (
-        api.DEPENDS_ON if locks.has_extension(request, api.DEPENDS_ALIAS) else f"{resource_type}_id"
-    )
-    if name != api.DEPENDS_ON and not (
-        name in api.HOLDER_FILTERS and locks.has_extension(request, api.PATH_ALIAS)
-    ):
-        return []
-    query: dict[str, Any] = {name: resource_id, "limit": advice.MANY}
+def _locks(request: HttpRequest, resource_type: str, resource_id: str) -> list[sdk.PortLock]:
     try:
-        found = sdk.PortLock.list(clients.network(request), **query)
+        found = sdk.PortLock.list(
+            clients.network(request), depends_on=resource_id, limit=advice.MANY
+        )
         return list(itertools.islice(found, advice.MANY))
     except clients.ERRORS as error:
         LOG.warning("Unable to read the locks behind %s %s: %s", resource_type, resource_id, error)
         return []
 
 
-def refusal_of(request: Any, response: Any) -> sdk.Refusal | None:
+def refusal_of(request: HttpRequest, response: requests.Response) -> sdk.Refusal | None:
     """None for any other 409."""
     try:
         error = response.json()["NeutronError"]
         resource_type = _ERRORS[error["type"]]
     except (ValueError, KeyError, TypeError):
         return None
-    if response.request.method != "DELETE" or not locks.has_extension(request):
+    if response.request.method != "DELETE" or not clients.has_locks(request):
         return None
     resource_id = response.request.path_url.rpartition("/")[2]
-    fields = {"holder": advice.DEPENDENTS, "resource_type": resource_type, "resource": resource_id}
+    fields: dict[str, Any] = {
+        "holder": advice.DEPENDENTS,
+        "resource_type": resource_type,
+        "resource": resource_id,
+    }
     found = _locks(request, resource_type, resource_id)
     if found:
         lock = min(found, key=lambda each: each.locked_by != "admin")
-        ways: list[dict[str, Any]] = []
+        ways: list[dict[str, object]] = []
         if lock.locked_by == "admin" and not request.user.is_superuser:
             ways = [{"type": "ask_admin"}]
         elif len(found) == 1:

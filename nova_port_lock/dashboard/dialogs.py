@@ -29,7 +29,7 @@ class Dialog(forms.ModalFormView):
     def failure(self, error: Exception) -> str:
         return str(_("That didn't work: %s") % clients.cause(error))
 
-    def get_initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, object]:
         return {name: str(value) for name, value in self.kwargs.items()}
 
     def came_from(self) -> str | None:
@@ -41,19 +41,20 @@ class Dialog(forms.ModalFormView):
     def get_success_url(self) -> str:
         return self.came_from() or pages.url(self.request, "instances:index")
 
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+    def get_context_data(self, **kwargs: object) -> dict[str, Any]:
         context: dict[str, Any] = super().get_context_data(**kwargs)
         query = self.request.GET.copy()
         query["next"] = context["cancel_url"] = self.get_success_url()
         context["submit_url"] = f"{self.request.path}?{query.urlencode()}"
+        context["problem"] = clients.version_problem(self.request)
         try:
-            context["paragraphs"] = list(self.explain())
+            context["paragraphs"] = [] if context["problem"] else list(self.explain())
         except clients.ERRORS as error:
             LOG.warning("Unable to prepare %s: %s", type(self).__name__, error)
             context["problem"] = _("Unable to read what this is about: %s") % clients.cause(error)
         return context
 
-    def form_valid(self, form: Any) -> Any:
+    def form_valid(self, form: forms.SelfHandlingForm) -> http.HttpResponse:
         try:
             form.handle(self.request, form.cleaned_data)
         except clients.ERRORS as error:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from horizon import forms, messages
 from openstack import exceptions as sdk_errors
 
 from nova_port_lock import api
-from nova_port_lock.dashboard import dialogs, holdings, instance_tab, pages, terms
+from nova_port_lock.dashboard import dialogs, holdings, pages, terms
 
 
-def _holding(request: Any, resource_type: str, resource_id: str) -> holdings.Holding:
+def _holding(request: HttpRequest, resource_type: str, resource_id: str) -> holdings.Holding:
     (found,) = holdings.of(request, [(resource_type, resource_id)])
     if not found.may_toggle(request):
         problem = _("There is no such resource, or you may not tag it.")
@@ -22,7 +22,7 @@ def _holding(request: Any, resource_type: str, resource_id: str) -> holdings.Hol
 
 
 class Confirmation(forms.SelfHandlingForm):
-    def handle(self, request: Any, data: Any) -> None:
+    def handle(self, request: HttpRequest, data: object) -> None:
         holding = _holding(request, self.initial["resource_type"], self.initial["resource_id"])
         exempt = self.initial["exempt"]
         # Someone else may have done it since the page was loaded.
@@ -35,12 +35,9 @@ class Confirmation(forms.SelfHandlingForm):
 
 
 class ExemptView(dialogs.Dialog):
-    url_name = instance_tab.Exempt.name
     form_class = Confirmation
-    form_id = "port_lock_exemption"
-    template_name = dialogs.Dialog.template_name
     page_title = _("Confirm Exemption")
-    submit_label = instance_tab.Exempt.verbose_name
+    submit_label = _("Exempt")
     exempt = True
     action = _("This sets the tag %(tag)s on %(kind)s %(name)s.")
     effect = _(
@@ -51,29 +48,19 @@ class ExemptView(dialogs.Dialog):
     def get_success_url(self) -> str:
         return self.came_from() or pages.tab(self.request, str(self.kwargs["instance_id"]))
 
-    def get_initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, object]:
         return {**super().get_initial(), "exempt": self.exempt}
 
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        # Stays because it was released.
-        return super().get_context_data(**kwargs)
-
     def explain(self) -> Iterator[str]:
-        found = _holding(
-            self.request, self.kwargs["resource_type"], str(self.kwargs["resource_id"])
-        )
-        yield self.action % {
-            "tag": api.EXEMPT_TAG,
-            "kind": terms.noun(found.type),
-            "name": found.name,
-        }
+        kind, id_ = self.kwargs["resource_type"], str(self.kwargs["resource_id"])
+        name = _holding(self.request, kind, id_).name
+        yield self.action % {"tag": api.EXEMPT_TAG, "kind": terms.noun(kind), "name": name}
         yield self.effect
 
 
-class HoldView(ExemptView):
-    url_name = instance_tab.Hold.name
+class ClearView(ExemptView):
     page_title = _("Confirm Clearing the Exemption")
-    submit_label = instance_tab.Hold.verbose_name
+    submit_label = _("Clear Exemption")
     exempt = False
     action = _("This clears the tag %(tag)s on %(kind)s %(name)s.")
     effect = _("Locks will hold it again, and any automation that changes it may be refused.")

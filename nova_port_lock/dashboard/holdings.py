@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterable, Iterator
-from typing import Any
+from importlib import metadata
 
+from django.http import HttpRequest
 from django.utils.text import capfirst
 from openstack_dashboard import policy
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, locks, resources, terms
-from nova_port_lock.dashboard.hooks import upstream
-from nova_port_lock.dashboard.resources import Resource
+from nova_port_lock.dashboard import clients, resources, terms
+from nova_port_lock.dashboard.resources import NamedResource
 
 _ORDER = (
     *("network", "subnet", "router", "port", "security_group", "address_group"),
     *("floatingip", "port_forwarding"),
 )
+# How the rules for tags end, in Horizon's copy of Neutron's policy.
+_TAG_RULE = "_{}:tags" if int(metadata.version("horizon").partition(".")[0]) >= 27 else "_{}s_tags"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,15 +28,15 @@ class Holding:
     type: str
     # Whether the tag frees it from this lock, on itself or on its parent.
     exempt: bool
-    resource: Resource
+    resource: NamedResource
     # Whose page shows it, if it has none of its own.
-    shown_with: Resource | None = None
+    shown_with: NamedResource | None = None
     # Another project's, which the instance uses but its lock can't hold.
     foreign: bool = False
 
     @property
-    def kind(self) -> Any:
-        return capfirst(terms.noun(self.type))
+    def kind(self) -> str:
+        return str(capfirst(terms.noun(self.type)))
 
     @property
     def name(self) -> str:
@@ -51,19 +53,20 @@ class Holding:
             return bool(self.resource.fields.get("device_owner", "network:").startswith("network:"))
         return self.type not in api.TAGGABLE_TYPES
 
-    def may_toggle(self, request: Any) -> bool:
+    def may_toggle(self, request: HttpRequest) -> bool:
         """Whether the user may set the tag, or clear it if it is set."""
         if not self.resource.fields or self.type not in api.TAGGABLE_TYPES:
             return False
         if not self.tagged and (self.follows_parent or self.foreign):
             return False
-        rule = upstream.tag_rule("delete" if self.tagged else "update", self.type)
+        rule = ("delete" if self.tagged else "update") + _TAG_RULE.format(self.type)
         target = {"project_id": self.resource.fields["project_id"]}
         return bool(policy.check([("network", rule)], request, target))
 
-    def set_exempt(self, request: Any, exempt: bool) -> None:
-        network, url = clients.network(request), resources.url_of(self.type, self.id)
-        clients.answer((network.put if exempt else network.delete)(f"{url}/tags/{api.EXEMPT_TAG}"))
+    def set_exempt(self, request: HttpRequest, exempt: bool) -> None:
+        resource = sdk.PathResource.of_type(self.type).existing(id=self.id, tags=[])
+        change = resource.add_tag if exempt else resource.remove_tag
+        change(clients.network(request), api.EXEMPT_TAG)
 
 
 def _in_order(found: Iterable[Holding]) -> list[Holding]:
@@ -71,12 +74,12 @@ def _in_order(found: Iterable[Holding]) -> list[Holding]:
     return sorted(found, key=lambda each: (places.get(each.type, len(places)), each.name))
 
 
-def of(request: Any, keys: Iterable[resources.Key]) -> list[Holding]:
+def of(request: HttpRequest, keys: Iterable[resources.Key]) -> list[Holding]:
     found = resources.load(request, keys).values()
     return [Holding(each.id, each.type, False, each) for each in found]
 
 
-def ports(request: Any, lock: sdk.PortLock) -> list[Holding]:
+def ports(request: HttpRequest, lock: sdk.PortLock) -> list[Holding]:
     return of(request, (("port", id_) for id_ in lock.port_ids(clients.network(request))))
 
 
@@ -90,37 +93,31 @@ def _with_gateways(found: list[Holding]) -> Iterator[Holding]:
         if each.resource.fields.get("external_gateway_info") and each.id not in shown
     ]
     for router in routers:
-        gateway = Resource("port", f"gateway-{router.id}", resources.gateway_name(router.name), {})
+        gateway = NamedResource(
+            "port", f"gateway-{router.id}", resources.gateway_name(router.name), {}
+        )
         yield Holding(gateway.id, "port", router.exempt, gateway, router.resource)
     yield from (
         each for each in found if not routers or each.type != "port" or each.resource.fields
     )
 
 
-def _group_that_names(address_group: str, found: Iterable[Resource]) -> Resource | None:
-    for each in found:
-        rules = each.fields.get("security_group_rules", ())
-        if any(rule.get("remote_address_group_id") == address_group for rule in rules):
-            return each
-    return None
-
-
-def path(request: Any, server_id: str) -> list[Holding]:
-    """Empty if Neutron has no paths."""
-    if not locks.may_have_extension(request, api.PATH_ALIAS):
-        return []
+def path(request: HttpRequest, server_id: str) -> list[Holding]:
     entries = sdk.PortLock.existing(id=server_id).path(clients.network(request))
     loaded = resources.load(request, ((each.type, each.id) for each in entries))
-    found = [
-        Holding(e.id, e.type, e.is_exempt, loaded[e.id], _group_that_names(e.id, loaded.values()))
-        if e.type == "address_group"
-        else Holding(e.id, e.type, e.is_exempt, loaded[e.id])
-        for e in entries
-    ]
+    # An address group has no page, so it leads to a security group that names it.
+    groups = {
+        rule.get("remote_address_group_id"): each
+        for each in loaded.values()
+        for rule in each.fields.get("security_group_rules", ())
+    }
+    found = [Holding(e.id, e.type, e.is_exempt, loaded[e.id], groups.get(e.id)) for e in entries]
     return _in_order(_with_gateways(found))
 
 
-def with_foreign(request: Any, held: list[Holding], own_ports: list[Holding]) -> list[Holding]:
+def with_foreign(
+    request: HttpRequest, held: list[Holding], own_ports: list[Holding]
+) -> list[Holding]:
     """The path, and what the ports use that isn't on it because another project owns it."""
     used: set[resources.Key] = set()
     for port in filter(None, (each.resource.fields for each in own_ports)):
@@ -131,7 +128,7 @@ def with_foreign(request: Any, held: list[Holding], own_ports: list[Holding]) ->
     return _in_order([*held, *(dataclasses.replace(each, foreign=True) for each in foreign)])
 
 
-def tagged(request: Any, project_id: str) -> list[Holding]:
+def tagged(request: HttpRequest, project_id: str) -> list[Holding]:
     """All of a project's resources that have the tag."""
     found = sdk.tagged_resources(clients.network(request), project_id=project_id)
     return _in_order(of(request, ((kind, each.id) for kind in found for each in found[kind])))

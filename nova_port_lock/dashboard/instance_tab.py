@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from horizon import tables, tabs
+from openstack_dashboard.api import neutron, nova
 
 from nova_port_lock import api, sdk
 from nova_port_lock.dashboard import clients, holdings, locks, pages, waivers
 from nova_port_lock.dashboard.holdings import Holding
-from nova_port_lock.dashboard.hooks import rows
 from nova_port_lock.dashboard.standing import Standing
 from nova_port_lock.text import printable
 
@@ -23,7 +24,7 @@ LOG = logging.getLogger(__name__)
 class _NameColumn(tables.Column):
     def __init__(self) -> None:
         super().__init__(
-            "name", link=True, verbose_name=_("Name"), cell_attributes_getter=rows.wrapping
+            "name", link=True, verbose_name=_("Name"), cell_attributes_getter=pages.wrapping
         )
 
     def get_link_url(self, datum: Holding) -> str | None:
@@ -31,7 +32,7 @@ class _NameColumn(tables.Column):
 
 
 class _StateColumn(tables.Column):
-    def get_raw_data(self, datum: Holding) -> Any:
+    def get_raw_data(self, datum: Holding) -> object:
         return self.table.kwargs["standing"].state_of(datum)
 
 
@@ -40,7 +41,7 @@ class Waive(tables.LinkAction):
     verbose_name = _("Create Waiver")
     classes = ("ajax-modal",)
 
-    def allowed(self, request: Any, datum: Holding) -> bool:
+    def allowed(self, request: HttpRequest, datum: Holding) -> bool:
         standing = self.table.kwargs["standing"]
         return bool(
             standing.may_waive and not (datum.follows_parent or datum.foreign or datum.exempt)
@@ -59,7 +60,7 @@ class Exempt(tables.LinkAction):
     page = pages.EXEMPT
     for_exempt_rows = False
 
-    def allowed(self, request: Any, datum: Holding) -> bool:
+    def allowed(self, request: HttpRequest, datum: Holding) -> bool:
         helps = self.for_exempt_rows or self.table.kwargs["standing"].tag_passes
         return bool(helps) and datum.tagged == self.for_exempt_rows and datum.may_toggle(request)
 
@@ -69,10 +70,10 @@ class Exempt(tables.LinkAction):
         return pages.url(request, self.page, server_id, datum.type, datum.id, next=back)
 
 
-class Hold(Exempt):
-    name = "port_lock_hold"
+class ClearExemption(Exempt):
+    name = "port_lock_clear_exemption"
     verbose_name = _("Clear Exemption")
-    page = pages.HOLD
+    page = pages.CLEAR_EXEMPTION
     for_exempt_rows = True
 
 
@@ -96,7 +97,7 @@ class PathTable(tables.DataTable):
         name = "lock_path"
         verbose_name = _("Path")
         hidden_title = False
-        row_actions = (Waive, Exempt, Hold)
+        row_actions = (Waive, Exempt, ClearExemption)
 
 
 class TaggedTable(tables.DataTable):
@@ -107,7 +108,7 @@ class TaggedTable(tables.DataTable):
         name = "tagged"
         verbose_name = _("Exemptions in This Project")
         hidden_title = False
-        row_actions = (Hold,)
+        row_actions = (ClearExemption,)
 
 
 @contextlib.contextmanager
@@ -126,15 +127,18 @@ class PortLockTab(tabs.Tab):
     template_name = "port_lock/_instance_tab.html"
     preload = False
 
-    def allowed(self, request: Any) -> bool:
-        return locks.may_have_extension(request)
+    def allowed(self, request: HttpRequest) -> bool:
+        """Also beside a Neutron half that is too old, to say so."""
+        return clients.may_have_locks(request) or neutron.is_extension_supported(request, api.ALIAS)
 
-    def get_context_data(self, request: Any) -> dict[str, Any]:
+    def get_context_data(self, request: HttpRequest) -> dict[str, Any]:
+        if problem := clients.version_problem(request):
+            return {"version_problem": problem}
         instance = self.tab_group.kwargs["instance"]
         context: dict[str, Any] = {"instance": instance, "unknown": []}
         lock, live = None, []
         with _part(context, "lock"):
-            lock = next(iter(locks.of_servers(request, [instance.id])), None)
+            lock = locks.of_servers(request, [instance.id]).get(instance.id)
             context.update(self._describe(request, instance, lock))
         with _part(context, "waivers"):
             live = waivers.live(request, instance.tenant_id)
@@ -144,15 +148,14 @@ class PortLockTab(tabs.Tab):
                 context.update(self._held(request, lock, live))
         with _part(context, "tags"):
             shown = {each.id for each in context["path"].data} if "path" in context else set()
-            rest = [
-                each
-                for each in holdings.tagged(request, instance.tenant_id)
-                if each.id not in shown
-            ]
+            tagged = holdings.tagged(request, instance.tenant_id)
+            rest = [each for each in tagged if each.id not in shown]
             context["tagged"] = rest and TaggedTable(request, rest, server_id=instance.id)
         return context
 
-    def _describe(self, request: Any, instance: Any, lock: sdk.PortLock | None) -> dict[str, Any]:
+    def _describe(
+        self, request: HttpRequest, instance: nova.Server, lock: sdk.PortLock | None
+    ) -> Mapping[str, object]:
         found = {"lock": lock, "reason": lock and printable(lock.reason or "")}
         # Once Nova has unlocked it, the owner may repeat that even after an admin's lock.
         set_by = lock.locked_by if lock and instance.locked else None
@@ -163,16 +166,18 @@ class PortLockTab(tabs.Tab):
         return found
 
     def _held(
-        self, request: Any, lock: sdk.PortLock, live: list[sdk.PortLockWaiver]
-    ) -> dict[str, Any]:
+        self, request: HttpRequest, lock: sdk.PortLock, live: list[sdk.PortLockWaiver]
+    ) -> Mapping[str, object]:
         ports = holdings.ports(request, lock)
         standing = Standing(request, lock, {port.id for port in ports}, live)
         shared = {"server_id": lock.id, "standing": standing}
-        found = {"standing": standing, "ports": LockedPortsTable(request, ports, **shared)}
+        path = holdings.with_foreign(request, holdings.path(request, lock.id), ports)
+        found = {
+            "standing": standing,
+            "ports": LockedPortsTable(request, ports, **shared),
+            "path": PathTable(request, path, **shared),
+        }
         if standing.may_waive:
             back = pages.tab(request, lock.id)
             found["waive_url"] = pages.url(request, pages.WAIVE, "server", id=lock.id, next=back)
-        if locks.may_have_extension(request, api.PATH_ALIAS):
-            path = holdings.with_foreign(request, holdings.path(request, lock.id), ports)
-            found["path"] = PathTable(request, path, **shared)
         return found

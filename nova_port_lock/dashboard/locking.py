@@ -6,37 +6,15 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
-from horizon import forms, messages, tables
+from horizon import forms, messages
 from openstack import exceptions as sdk_errors
-from openstack_dashboard import policy
+from openstack.compute.v2.server import Server
 
 from nova_port_lock import api
-from nova_port_lock.dashboard import dialogs, locks, pages, servers
+from nova_port_lock.dashboard import clients, dialogs, servers
 from nova_port_lock.text import printable
-
-
-class LockLink(policy.PolicyTargetMixin, tables.LinkAction):
-    name = "lock"
-    verbose_name = _("Lock Instance")
-    classes = ("ajax-modal",)
-    policy_rules = (("compute", "os_compute_api:os-lock-server:lock"),)
-    page = pages.LOCK
-    for_locked = False
-
-    def allowed(self, request: Any, instance: Any) -> bool:
-        return getattr(instance, "locked", None) is self.for_locked and locks.has_extension(request)
-
-    def get_link_url(self, instance: Any) -> str:
-        return pages.url(self.table.request, self.page, instance.id)
-
-
-class UnlockLink(LockLink):
-    name = "unlock"
-    verbose_name = _("Unlock Instance")
-    policy_rules = (("compute", "os_compute_api:os-lock-server:unlock"),)
-    page = pages.UNLOCK
-    for_locked = True
 
 
 class LockForm(forms.SelfHandlingForm):
@@ -47,20 +25,20 @@ class LockForm(forms.SelfHandlingForm):
         help_text=_("Whoever is refused a change will read it."),
     )
 
-    def handle(self, request: Any, data: Any) -> None:
-        servers.lock(request, self.initial["instance_id"], data["reason"])
+    def handle(self, request: HttpRequest, data: dict[str, str]) -> None:
+        clients.compute(request).lock_server(self.initial["instance_id"], data["reason"] or None)
         messages.success(request, _("Locked the instance."))
 
 
 class UnlockForm(forms.SelfHandlingForm):
-    def handle(self, request: Any, data: Any) -> None:
-        servers.unlock(request, self.initial["instance_id"])
+    def handle(self, request: HttpRequest, data: dict[str, str]) -> None:
+        clients.compute(request).unlock_server(self.initial["instance_id"])
         messages.success(request, _("Unlocked the instance."))
 
 
 class _InstanceDialog(dialogs.Dialog):
     @functools.cached_property
-    def server(self) -> servers.Server:
+    def server(self) -> Server:
         found = servers.get(self.request, str(self.kwargs["instance_id"]))
         if found is None:
             raise sdk_errors.NotFoundException(details=str(_("There is no such instance.")))
@@ -76,26 +54,26 @@ class _InstanceDialog(dialogs.Dialog):
 
 class LockView(_InstanceDialog):
     form_class = LockForm
-    page_title = submit_label = LockLink.verbose_name
+    page_title = submit_label = _("Lock Instance")
 
     def explain(self) -> Iterator[str]:
         yield _("This locks instance %s and its ports.") % self.server.name
         if self.server.project_id != self.request.user.project_id:
             yield _("It belongs to another project, so only an admin will be able to unlock it.")
 
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+    def get_context_data(self, **kwargs: object) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
-        if "problem" not in context:
+        if not context["problem"]:
             # Locking it again shouldn't lose the reason.
-            context["form"].initial["reason"] = self.server.reason
+            context["form"].initial["reason"] = self.server.locked_reason
         return context
 
 
 class UnlockView(_InstanceDialog):
     form_class = UnlockForm
-    page_title = submit_label = UnlockLink.verbose_name
+    page_title = submit_label = _("Unlock Instance")
 
     def explain(self) -> Iterator[str]:
         yield _("This unlocks instance %s, and frees its ports and its path.") % self.server.name
-        if self.server.reason:
-            yield _("It was locked for this reason: %s") % printable(self.server.reason)
+        if self.server.locked_reason:
+            yield _("It was locked for this reason: %s") % printable(self.server.locked_reason)

@@ -1,14 +1,12 @@
-"""Where links lead, in the dashboard that the user is in."""
+"""Where links lead, in the dashboard that the user is in, and how our cells are laid out."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from django import urls
+from django.http import HttpRequest
 from django.utils.http import urlencode
 
-from nova_port_lock.dashboard import locks
-from nova_port_lock.dashboard.resources import Resource
+from nova_port_lock.dashboard.resources import NamedResource
 
 TAB = "port_lock"
 # The plugin's dialogs, as each is named in its panel.
@@ -16,7 +14,7 @@ LOCK = "instances:port_lock_lock"
 UNLOCK = "instances:port_lock_unlock"
 DETACH = "instances:port_lock_detach"
 EXEMPT = "instances:port_lock_exempt"
-HOLD = "instances:port_lock_hold"
+CLEAR_EXEMPTION = "instances:port_lock_clear_exemption"
 WAIVE = "networks:port_lock_waive"
 END_WAIVER = "networks:port_lock_end_waiver"
 LOCK_ADDRESS = "networks:port_lock_lock_address"
@@ -30,16 +28,26 @@ _DETAILS = {
 }
 
 
-def url(request: Any, page: str, *args: str, **query: object) -> str:
-    path = urls.reverse(f"horizon:{locks.dashboard_of(request)}:{page}", args=args)
+def wrapping(data: object) -> dict[str, str]:
+    """For cell_attributes_getter: a long word wraps, and leaves the other columns their room."""
+    return {"style": "overflow-wrap: anywhere; min-width: 5em; max-width: 20em"}
+
+
+def _dashboard_of(request: HttpRequest) -> str:
+    current = request.horizon["dashboard"]
+    return "admin" if current and current.slug == "admin" else "project"
+
+
+def url(request: HttpRequest, page: str, *args: str, **query: object) -> str:
+    path = urls.reverse(f"horizon:{_dashboard_of(request)}:{page}", args=args)
     return f"{path}?{urlencode(query, doseq=True)}" if query else str(path)
 
 
-def tab(request: Any, server_id: str) -> str:
+def tab(request: HttpRequest, server_id: str) -> str:
     return url(request, "instances:detail", server_id, tab=f"instance_details__{TAB}")
 
 
-def _of(request: Any, resource: Resource) -> str | None:
+def _of(request: HttpRequest, resource: NamedResource) -> str | None:
     if resource.type in _DETAILS:
         return url(request, _DETAILS[resource.type], resource.id)
     if resource.type == "security_group":
@@ -48,15 +56,15 @@ def _of(request: Any, resource: Resource) -> str | None:
     if resource.type not in ("floatingip", "port_forwarding"):
         return None
     address = resource.fields.get("floatingip_id", resource.id)
-    if locks.dashboard_of(request) == "admin":
+    if _dashboard_of(request) == "admin":
         return url(request, "floating_ips:detail", address)
     if resource.type == "port_forwarding":
         return url(request, "floating_ip_portforwardings:show", floating_ip_id=address)
     return f"{url(request, 'floating_ips:index')}#floating_ips__row__{address}"
 
 
-def of(request: Any, resource: Resource | None) -> str | None:
-    """None if Horizon has no page that would show it to this user."""
+def of(request: HttpRequest, resource: NamedResource | None) -> str | None:
+    """The page that shows a resource. None if Horizon has none for this user."""
     try:
         return _of(request, resource) if resource and resource.fields else None
     except urls.NoReverseMatch:

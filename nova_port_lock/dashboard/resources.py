@@ -8,6 +8,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from openstack import exceptions as sdk_errors
 
@@ -17,80 +18,61 @@ from nova_port_lock.text import printable
 
 # A resource's type and id.
 Key = tuple[str, str]
-_Body = Mapping[str, Any]
+# A resource as Neutron gives it.
+Fields = Mapping[str, Any]
 
 GATEWAY = "network:router_gateway"
-_PATHS = {
-    "network": "/networks",
-    "subnet": "/subnets",
-    "router": "/routers",
-    "port": "/ports",
-    "trunk": "/trunks",
-    "floatingip": "/floatingips",
-    "security_group": "/security-groups",
-    "security_group_rule": "/security-group-rules",
-    "address_group": "/address-groups",
-    "qos_policy": "/qos/policies",
-}
 
 
 @dataclasses.dataclass(frozen=True)
-class Resource:
+class NamedResource:
     type: str
     id: str
     name: str
-    # As Neutron gives them. Empty if the user may not read it.
-    fields: _Body
+    # Empty if the user may not read it.
+    fields: Fields
 
 
-def url_of(resource_type: str, resource_id: str) -> str:
-    return f"{_PATHS[resource_type]}/{resource_id}"
+def listed(request: HttpRequest, resource_type: str, **filters: object) -> list[Fields]:
+    found = sdk.PathResource.of_type(resource_type).list(clients.network(request), **filters)
+    return [each.to_dict() for each in found]
 
 
-def listed(request: Any, resource_type: str, **filters: object) -> list[_Body]:
-    path = _PATHS[resource_type]
-    body = clients.answer(clients.network(request).get(path, params=filters))
-    return list(body[path.rpartition("/")[2].replace("-", "_")])
-
-
-def _forwardings(request: Any, ids: list[str], known: Iterable[_Body]) -> Iterator[_Body]:
+def _forwardings(request: HttpRequest, ids: list[str], addresses: list[Fields]) -> Iterator[Fields]:
     """Neutron lists them only under their floating IPs."""
-    addresses = [each for each in known if "floating_ip_address" in each]
     for address in addresses or listed(request, "floatingip", project_id=request.user.project_id):
         if any(each["id"] in ids for each in address.get("port_forwardings", ())):
-            url = f"{url_of('floatingip', address['id'])}/port_forwardings"
             parent = {"floatingip_id": address["id"], "address": address["floating_ip_address"]}
-            for each in clients.answer(clients.network(request).get(url))["port_forwardings"]:
-                yield {**each, **parent}
+            for each in clients.network(request).port_forwardings(address["id"]):
+                yield {**each.to_dict(), **parent}
 
 
-def _read(request: Any, keys: Iterable[Key]) -> dict[str, _Body]:
+def _read(request: HttpRequest, keys: Iterable[Key]) -> dict[str, Fields]:
     wanted = collections.defaultdict(list)
     for resource_type, resource_id in keys:
         wanted[resource_type].append(resource_id)
-    found: dict[str, _Body] = {}
-    for resource_type in wanted.keys() & _PATHS.keys():
+    found: dict[str, Fields] = {}
+    for resource_type in wanted.keys() & sdk.COLLECTIONS.keys():
         # A 404 means that Neutron has no such collection.
         with contextlib.suppress(sdk_errors.NotFoundException):
-            for ids in sdk.in_batches(wanted[resource_type]):
-                found.update({each["id"]: each for each in listed(request, resource_type, id=ids)})
+            bodies = listed(request, resource_type, id=wanted[resource_type])
+            found.update({each["id"]: each for each in bodies})
     if ids := wanted["port_forwarding"]:
-        found.update({each["id"]: each for each in _forwardings(request, ids, found.values())})
+        addresses = [each for each in found.values() if each["floating_ip_address"]]
+        found.update({each["id"]: each for each in _forwardings(request, ids, addresses)})
     return found
 
 
-def _is_a_routers(port: _Body) -> bool:
+def _is_a_routers(port: Fields) -> bool:
     return bool(port["device_owner"].startswith(("network:router_", "network:ha_router_")))
 
 
-def _mentioned(body: _Body) -> Iterator[Key]:
+def _mentioned(body: Fields) -> Iterator[Key]:
     """What its name will refer to."""
-    if "device_owner" in body:
-        yield (
-            ("router", body["device_id"])
-            if _is_a_routers(body)
-            else ("network", body["network_id"])
-        )
+    if body.get("mac_address") and _is_a_routers(body):
+        yield "router", body["device_id"]
+    elif body.get("mac_address"):
+        yield "network", body["network_id"]
     if body.get("remote_group_id"):
         yield "security_group", body["remote_group_id"]
     if body.get("remote_address_group_id"):
@@ -101,7 +83,7 @@ def gateway_name(router: str) -> str:
     return str(_("Gateway of router %s") % router)
 
 
-def _port_name(port: _Body, names: Mapping[str, str]) -> str:
+def _port_name(port: Fields, names: Mapping[str, str]) -> str:
     parts = {
         "address": ", ".join(ip["ip_address"] for ip in port["fixed_ips"]) or port["mac_address"],
         "network": names.get(port["network_id"]) or port["network_id"],
@@ -118,7 +100,7 @@ def _port_name(port: _Body, names: Mapping[str, str]) -> str:
     return f"{port['name']} ({text % parts})" if port["name"] else str(text % parts)
 
 
-def _rule_name(rule: _Body, names: Mapping[str, str]) -> str:
+def _rule_name(rule: Fields, names: Mapping[str, str]) -> str:
     group = rule["remote_group_id"] or rule.get("remote_address_group_id")
     anywhere = "::/0" if rule["ethertype"] == "IPv6" else "0.0.0.0/0"
     ends = (rule["port_range_min"], rule["port_range_max"])
@@ -135,7 +117,7 @@ def _rule_name(rule: _Body, names: Mapping[str, str]) -> str:
     )
 
 
-def _forwarding_name(forwarding: _Body) -> str:
+def _forwarding_name(forwarding: Fields) -> str:
     outer, inner = (
         forwarding.get(f"{side}_port") or forwarding.get(f"{side}_port_range")
         for side in ("external", "internal")
@@ -147,7 +129,7 @@ def _forwarding_name(forwarding: _Body) -> str:
     return str(_("%(traffic)s to %(peer)s") % parts)
 
 
-def _name(resource_type: str, body: _Body, names: Mapping[str, str]) -> str:
+def _name(resource_type: str, body: Fields, names: Mapping[str, str]) -> str:
     if resource_type == "port":
         return _port_name(body, names)
     if resource_type == "security_group_rule":
@@ -159,7 +141,7 @@ def _name(resource_type: str, body: _Body, names: Mapping[str, str]) -> str:
     )
 
 
-def load(request: Any, keys: Iterable[Key]) -> dict[str, Resource]:
+def load(request: HttpRequest, keys: Iterable[Key]) -> dict[str, NamedResource]:
     """Each of these, by its id. One that the user may not read has its id for a name."""
     keys = list(keys)
     bodies = _read(request, keys)
@@ -167,8 +149,8 @@ def load(request: Any, keys: Iterable[Key]) -> dict[str, Resource]:
     more = _read(request, (key for key in mentioned if key[1] and key[1] not in bodies))
     names = {id_: body.get("name", "") for id_, body in {**bodies, **more}.items()}
     return {
-        id_: Resource(type_, id_, printable(_name(type_, bodies[id_], names)), bodies[id_])
+        id_: NamedResource(type_, id_, printable(_name(type_, bodies[id_], names)), bodies[id_])
         if id_ in bodies
-        else Resource(type_, id_, printable(id_), {})
+        else NamedResource(type_, id_, printable(id_), {})
         for type_, id_ in keys
     }

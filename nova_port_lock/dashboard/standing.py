@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import locks, waivers
+from nova_port_lock import sdk
+from nova_port_lock.dashboard import clients, locks, waivers
 from nova_port_lock.dashboard.holdings import Holding
 
 
 class Standing:
     def __init__(
-        self, request: Any, lock: sdk.PortLock, ports: set[str], live: list[sdk.PortLockWaiver]
+        self,
+        request: HttpRequest,
+        lock: sdk.PortLock,
+        ports: set[str],
+        live: list[sdk.PortLockWaiver],
     ) -> None:
-        settings = locks.settings(request)
+        settings = clients.settings(request)
         # As they apply to the server's project.
         self.modes = settings.modes_for(lock.project_id)
         self.tag_passes = settings.tag_passes == "all" or (
             settings.tag_passes == "owner" and lock.locked_by != "admin"
         )
-        self.may_waive = locks.has_extension(request, api.WAIVER_ALIAS) and locks.may_lift(
-            request, lock.project_id, lock.locked_by
-        )
+        self.may_waive = locks.may_lift(request, lock.project_id, lock.locked_by)
         self._ports = ports
         self._waived = {each.resource_id for each in live if waivers.can_pass(each, lock)}
         # A waiver of the cloud names no resource.
@@ -38,7 +39,7 @@ class Standing:
             return {port_mode, path_mode}
         return {path_mode}
 
-    def state_of(self, holding: Holding) -> Any:
+    def state_of(self, holding: Holding) -> object:
         if holding.foreign:
             return _("Not held: another project owns it")
         if holding.exempt:

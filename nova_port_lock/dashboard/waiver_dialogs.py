@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from django import http
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from horizon import forms, messages
 from oslo_utils import uuidutils
@@ -28,7 +28,7 @@ _USUAL_CHANGES = {
 }
 
 
-def _names(request: Any, resource_type: str, ids: list[str]) -> str:
+def _names(request: HttpRequest, resource_type: str, ids: list[str]) -> str:
     if resource_type == "server":
         found = {id_: servers.get(request, id_) for id_ in ids}
         return ", ".join(server.name if server else id_ for id_, server in found.items())
@@ -50,7 +50,7 @@ class WaiveForm(forms.SelfHandlingForm):
     )
     reason = forms.CharField(label=_("Reason"), max_length=api.MAX_REASON)
 
-    def __init__(self, request: Any, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, request: HttpRequest, *args: object, **kwargs: object) -> None:
         super().__init__(request, *args, **kwargs)
         resource_type, needed = self.initial["resource_type"], self.initial["needed"]
         offered = [needed] if needed else [[name] for name in _USUAL_CHANGES[resource_type]]
@@ -59,7 +59,7 @@ class WaiveForm(forms.SelfHandlingForm):
             (_ANYTHING, terms.allowed(resource_type, None)),
         ]
 
-    def handle(self, request: Any, data: Any) -> None:
+    def handle(self, request: HttpRequest, data: dict[str, str]) -> None:
         fields = {**data, "allow": None if data["allow"] == _ANYTHING else data["allow"].split()}
         fields["resource_type"] = self.initial["resource_type"]
         wanted = [{**fields, "resource_id": resource_id} for resource_id in self.initial["ids"]]
@@ -76,7 +76,7 @@ class WaiveView(dialogs.Dialog):
     form_class = WaiveForm
     page_title = submit_label = _("Create Waiver")
 
-    def get_initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, object]:
         resource_type, ids = self.kwargs["resource_type"], self.request.GET.getlist("id")
         # A project's id is whatever Keystone made it, and goes into no URL.
         valid = resource_type == "project" or all(map(uuidutils.is_uuid_like, ids))
@@ -86,7 +86,7 @@ class WaiveView(dialogs.Dialog):
         return {"resource_type": resource_type, "ids": ids, "needed": needed}
 
     def explain(self) -> Iterator[str]:
-        resource_type, ids = self.kwargs["resource_type"], self.get_initial()["ids"]
+        resource_type, ids = self.kwargs["resource_type"], self.request.GET.getlist("id")
         words = {
             "kind": terms.noun(resource_type),
             "name": _names(self.request, resource_type, ids),
@@ -99,7 +99,7 @@ class WaiveView(dialogs.Dialog):
 
 
 class EndForm(forms.SelfHandlingForm):
-    def handle(self, request: Any, data: Any) -> None:
+    def handle(self, request: HttpRequest, data: object) -> None:
         sdk.PortLockWaiver.existing(id=self.initial["waiver_id"]).delete(clients.network(request))
         messages.success(request, _("Ended the waiver."))
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from django.http import HttpRequest
 from django.template import defaultfilters
 from django.utils import dateparse, timezone
 from django.utils.text import capfirst
@@ -12,14 +11,11 @@ from horizon import tables
 
 from nova_port_lock import api, sdk
 from nova_port_lock.dashboard import clients, locks, pages, resources, terms
-from nova_port_lock.dashboard.hooks import rows
 from nova_port_lock.text import printable
 
 
-def live(request: Any, project_id: str) -> list[sdk.PortLockWaiver]:
+def live(request: HttpRequest, project_id: str) -> list[sdk.PortLockWaiver]:
     """The project's, and for an admin those of the whole cloud."""
-    if not locks.may_have_extension(request, api.WAIVER_ALIAS):
-        return []
     network = clients.network(request)
     found = list(sdk.PortLockWaiver.list(network, project_id=project_id))
     if request.user.is_superuser:
@@ -33,7 +29,7 @@ def can_pass(waiver: sdk.PortLockWaiver, lock: sdk.PortLock) -> bool:
 
 
 def waived_ids(
-    request: Any, found: list[sdk.PortLockWaiver], lock: sdk.PortLock, name: str
+    request: HttpRequest, found: list[sdk.PortLockWaiver], lock: sdk.PortLock, name: str
 ) -> set[str]:
     """What those waivers name that let this user change `name` in spite of the lock."""
     return {
@@ -50,7 +46,7 @@ class EndLink(tables.LinkAction):
     verbose_name = _("End Waiver")
     classes = ("ajax-modal",)
 
-    def allowed(self, request: Any, waiver: sdk.PortLockWaiver) -> bool:
+    def allowed(self, request: HttpRequest, waiver: sdk.PortLockWaiver) -> bool:
         return locks.may_lift(request, waiver.project_id, waiver.granted_by)
 
     def get_link_url(self, waiver: sdk.PortLockWaiver) -> str:
@@ -88,7 +84,7 @@ def _until(waiver: sdk.PortLockWaiver) -> str:
     return str(defaultfilters.date(end, "Y-m-d H:i T"))
 
 
-_WRAPS = {"cell_attributes_getter": rows.wrapping}
+_WRAPS = {"cell_attributes_getter": pages.wrapping}
 # Left out on a phone, where they would push the button off the screen.
 _MINOR = ("hidden-xs",)
 
@@ -115,7 +111,9 @@ class WaiversTable(tables.DataTable):
         row_actions = (EndLink,)
 
 
-def table(request: Any, found: list[sdk.PortLockWaiver], server_id: str) -> WaiversTable | None:
+def table(
+    request: HttpRequest, found: list[sdk.PortLockWaiver], server_id: str
+) -> WaiversTable | None:
     """Without those for other instances. None if that leaves none."""
     shown = [w for w in found if w.resource_type != "server" or w.resource_id == server_id]
     keys = [

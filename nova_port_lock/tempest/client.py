@@ -2,40 +2,39 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from tempest.lib.common.rest_client import ResponseBody
 from tempest.lib.services.network import base
 
 from nova_port_lock import api
 
 
 class PortLocksClient(base.BaseNetworkClient):
-    def show_settings(self) -> Any:
+    def show_settings(self) -> ResponseBody:
         return self.show_resource(api.SETTINGS_PATH)
 
-    def list_port_locks(self, **filters: str) -> Any:
+    def list_port_locks(self, **filters: str) -> ResponseBody:
         return self.list_resources(api.PATH, **filters)
 
-    def show_port_lock(self, server_id: str) -> Any:
+    def show_port_lock(self, server_id: str) -> ResponseBody:
         return self.show_resource(f"{api.PATH}/{server_id}")
 
-    def show_path(self, server_id: str) -> Any:
+    def show_path(self, server_id: str) -> ResponseBody:
         return self.show_resource(f"{api.PATH}/{server_id}/path")
 
-    def delete_port_lock(self, server_id: str) -> Any:
+    def delete_port_lock(self, server_id: str) -> ResponseBody:
         return self.delete_resource(f"{api.PATH}/{server_id}")
 
-    def create_waiver(self, **fields: object) -> Any:
+    def create_waiver(self, **fields: object) -> ResponseBody:
         return self.create_resource(api.WAIVER_PATH, {api.WAIVER: fields})
 
-    def list_waivers(self, **filters: object) -> Any:
+    def list_waivers(self, **filters: object) -> ResponseBody:
         return self.list_resources(api.WAIVER_PATH, **filters)
 
-    def delete_waiver(self, waiver_id: str) -> Any:
+    def delete_waiver(self, waiver_id: str) -> ResponseBody:
         return self.delete_resource(f"{api.WAIVER_PATH}/{waiver_id}")
 
-    def create_address_lock(self, **fields: object) -> Any:
+    def create_address_lock(self, **fields: object) -> ResponseBody:
         return self.create_resource(api.ADDRESS_LOCK_PATH, {api.ADDRESS_LOCK: fields})
 
-    def delete_address_lock(self, lock_id: str) -> Any:
+    def delete_address_lock(self, lock_id: str) -> ResponseBody:
         return self.delete_resource(f"{api.ADDRESS_LOCK_PATH}/{lock_id}")

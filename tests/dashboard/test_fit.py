@@ -5,7 +5,6 @@ import pytest
 from sandbox import SandboxError, config
 from sandbox import horizon as sandbox_horizon
 from tests.dashboard import pages
-from tests.dashboard.estate import REASON
 from tests.dashboard.pages import ports_tab
 from tests.upgrade.conftest import release, released_python  # noqa: F401
 
@@ -23,7 +22,7 @@ ADD_INSTALLED_APPS.insert(0, "local.local_settings.Changed")
 
 
 @pytest.mark.cloud(neutron=config.STOCK_NEUTRON)
-def test_without_the_extension_the_plugin_shows_nothing_and_asks_nothing(as_, alice, neutron):
+def test_without_the_extension_the_plugin_shows_nothing(as_, alice, neutron):
     server, visitor = alice.boot(), as_("alice")
     alice.lock(server)
 
@@ -33,11 +32,12 @@ def test_without_the_extension_the_plugin_shows_nothing_and_asks_nothing(as_, al
         assert "Port Lock" not in visitor.open(f"/project/instances/{server.id}/").text()
         assert "Lock" not in visitor.open("/project/routers/").text()
 
-    assert journal and not [each for each in journal if "lock" in each["path"]]
+    asked = [each["path"] for each in journal if "lock" in each["path"]]
+    assert asked and set(asked) == {"/v2.0/port-lock-settings"}
 
 
 @pytest.fixture
-def neutron_half_1_1(cloud, released_python):  # noqa: F811
+def older_neutron_half(cloud, released_python):  # noqa: F811
     current = cloud.pythons["neutron"]
     cloud.install("neutron", released_python("1.1"))
     cloud.restart("neutron")
@@ -46,19 +46,14 @@ def neutron_half_1_1(cloud, released_python):  # noqa: F811
     cloud.restart("neutron")
 
 
-def test_an_older_neutron_half_has_its_sentences_reworded(as_, payroll, neutron_half_1_1):
-    alice = as_("alice").open("/project/routers/")
-    assert "Address" not in alice.text("#routers")
-    alice.choose(payroll.router, "Delete Router")
+def test_beside_an_older_neutron_half_the_tab_says_so(as_, payroll, older_neutron_half):
+    alice = as_("alice").open(pages.lock_tab(payroll.server))
+    assert "or newer in Neutron, which has 1.1.0" in alice.text("#port_lock")
 
-    text = alice.refusal()
-
-    assert text.startswith(
-        f"Router edge is on the path of locked instance payroll (reason: {REASON})"
-    )
-    assert text.endswith("Or exempt router edge on the instance's Port Lock tab.")
-    assert alice.open(pages.lock_tab(payroll.server)).actions(payroll.router) == ["Exempt"]
-    assert "Unable" not in alice.text("#port_lock")
+    assert "Address" not in alice.open("/project/routers/").text("#routers")
+    alice.choose(payroll.router, "Clear Gateway")
+    alice.submit()
+    assert f"on the path of locked server {payroll.server.id}" in alice.errors()[0]
 
 
 @pytest.mark.parametrize(

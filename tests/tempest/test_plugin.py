@@ -102,7 +102,7 @@ def test_it_fails_without_the_neutron_half(tempest):
     result, outcomes = tempest.run()
 
     assert outcomes == dict.fromkeys(CLASSES, "FAILED")
-    assert "Add port_lock to service_plugins" in result.stdout
+    assert "with port_lock among its service_plugins" in result.stdout
     assert result.returncode == 1
 
 

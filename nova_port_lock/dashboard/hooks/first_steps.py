@@ -9,14 +9,15 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator
 
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from horizon import messages
+from openstack import exceptions as sdk_errors
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import address_locks, advice, clients, locks, resources, waivers
+from nova_port_lock.dashboard import advice, clients, locks, resources, waivers
 from nova_port_lock.dashboard.hooks import refusals
 from nova_port_lock.patching import Call
 
@@ -28,29 +29,32 @@ _ASK_ADMIN = [{"type": "ask_admin"}]
 
 
 @contextlib.contextmanager
-def _or_stop(request: Any, text: str) -> Iterator[None]:
+def _or_stop(request: HttpRequest, text: str) -> Iterator[None]:
     """Where we can't tell what a lock would refuse, the action doesn't start."""
     try:
         yield
     except clients.ERRORS as error:
         LOG.warning("Stopped an action at its first step: %s", error)
         messages.error(request, text % clients.cause(error))
-        raise refusals.Refused(str(error)) from error
+        raise refusals.RefusalShown(str(error)) from error
 
 
-def _put(request: Any, url: str, body: object, widen: Callable[[sdk.Refusal], sdk.Refusal]) -> None:
+def _put(
+    request: HttpRequest, url: str, body: object, widen: Callable[[sdk.Refusal], sdk.Refusal]
+) -> None:
     """`widen` makes the refusal of this one request speak for the whole action."""
     try:
-        clients.answer(clients.network(request).put(url, json=body, timeout=_WRITE_TIMEOUT))
+        response = clients.network(request).put(url, json=body, timeout=_WRITE_TIMEOUT)
+        sdk_errors.raise_from_response(response)
     except clients.ERRORS as error:
         if refusal := sdk.refusal_of(error):
             refusals.refuse(request, widen(refusal))
         raise
 
 
-def _keep_locked_addresses(request: Any, router_id: str, port_ids: list[str]) -> None:
+def _keep_locked_addresses(request: HttpRequest, router_id: str, port_ids: list[str]) -> None:
     """Nothing passes an address lock, so there is no need to ask Neutron."""
-    for lock in address_locks.of(request, [router_id, *port_ids])[:1]:
+    for lock in locks.of_addresses(request, [router_id, *port_ids])[:1]:
         stuck = lock.locked_by == "admin" and not request.user.is_superuser
         unlock = [{"type": "delete_address_lock", "address_lock": lock.id}]
         refusal = sdk.Refusal(
@@ -67,7 +71,7 @@ def _keep_locked_addresses(request: Any, router_id: str, port_ids: list[str]) ->
         refusals.refuse(request, refusal)
 
 
-def _remove_a_held_interface(request: Any, router_id: str, interfaces: set[str]) -> None:
+def _remove_a_held_interface(request: HttpRequest, router_id: str, interfaces: set[str]) -> None:
     network = clients.network(request)
     holders = list(sdk.PortLock.list(network, router_id=router_id))
     live = waivers.live(request, holders[0].project_id) if holders else []
@@ -83,14 +87,14 @@ def _remove_a_held_interface(request: Any, router_id: str, interfaces: set[str])
         return dataclasses.replace(refusal, attributes=(), locks=count, ways_out=ways or _ASK_ADMIN)
 
     for port_id in [each.id for each in hardest.path(network) if each.id in interfaces][:1]:
-        url = f"{resources.url_of('router', router_id)}/remove_router_interface"
+        url = f"/routers/{router_id}/remove_router_interface"
         _put(request, url, {"port_id": port_id}, widen)
 
 
-def delete_router(call: Call) -> Any:
+def delete_router(call: Call) -> object:
     """Horizon removes the router's interfaces one by one, and then deletes it."""
     request, router_id = call["request"], call["obj_id"]
-    if locks.may_have_extension(request, api.PATH_ALIAS):
+    if clients.may_have_locks(request):
         with _or_stop(request, _("Unable to delete the router: %s")):
             ports = resources.listed(request, "port", device_id=router_id)
             _keep_locked_addresses(request, router_id, [port["id"] for port in ports])
@@ -99,7 +103,9 @@ def delete_router(call: Call) -> Any:
     return call.proceed()
 
 
-def _regroup_a_port(request: Any, lock: sdk.PortLock, ports: list[Any], wanted: set[str]) -> None:
+def _regroup_a_port(
+    request: HttpRequest, lock: sdk.PortLock, ports: list[resources.Fields], wanted: set[str]
+) -> None:
     changing = [port["id"] for port in ports if set(port["security_groups"]) != wanted]
     live = waivers.live(request, lock.project_id)
     waived = waivers.waived_ids(request, live, lock, "security_groups")
@@ -111,36 +117,36 @@ def _regroup_a_port(request: Any, lock: sdk.PortLock, ports: list[Any], wanted: 
 
     hardest = min(changing, key=lambda port_id: port_id in waived)
     body = {"port": {"security_groups": sorted(wanted)}}
-    _put(request, resources.url_of("port", hardest), body, widen)
+    _put(request, f"/ports/{hardest}", body, widen)
 
 
-def edit_instance(call: Call) -> Any:
+def edit_instance(call: Call) -> object:
     """Horizon saves the name, and then gives each port the groups of all."""
     workflow = call["self"]
     request, server_id = workflow.request, workflow.context["instance_id"]
     step = workflow.get_step("update_security_groups")
-    if step is None or not locks.may_have_extension(request):
+    if step is None or not clients.may_have_locks(request):
         return call.proceed()
     wanted = set(workflow.context.get("wanted_groups") or ())
     try:
         with _or_stop(request, _("Unable to change the instance: %s")):
-            for lock in locks.of_servers(request, [server_id]):
+            for lock in locks.of_servers(request, [server_id]).values():
                 ports = resources.listed(request, "port", device_id=server_id)
                 if wanted == {group for port in ports for group in port["security_groups"]}:
                     # The user left the groups alone, so each port keeps its own.
                     workflow.steps.remove(step)
                 elif ports:
                     _regroup_a_port(request, lock, ports, wanted)
-    except refusals.Refused:
+    except refusals.RefusalShown:
         return False
     return call.proceed()
 
 
-def _subports(trunk: Mapping[str, Any]) -> set[frozenset[Any]]:
+def _subports(trunk: resources.Fields) -> set[frozenset[object]]:
     return {frozenset(subport.items()) for subport in trunk.get("sub_ports", ())}
 
 
-def edit_trunk(call: Call) -> Any:
+def edit_trunk(call: Call) -> object:
     """Horizon saves the name and the description, which no lock refuses, before the subports."""
     old, new = call["old_trunk"], call["new_trunk"]
     unrenamed = {**new, "name": old["name"], "description": old["description"]}

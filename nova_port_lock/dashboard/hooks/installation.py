@@ -1,5 +1,6 @@
-"""Attach the plugin's parts to Horizon."""
+"""All that the plugin wraps or extends in Horizon."""
 
+import functools
 from typing import Any
 
 from django import urls
@@ -14,74 +15,101 @@ from nova_port_lock.dashboard import (
     pages,
     waiver_dialogs,
 )
-from nova_port_lock.dashboard.hooks import (
-    detaching,
-    first_steps,
-    port_form,
-    ports,
-    refusals,
-    rows,
-    upstream,
+from nova_port_lock.dashboard.hooks import first_steps, port_form, refusals, tables, upstream
+from nova_port_lock.dashboard.hooks.upstream import wrap
+
+_API = "openstack_dashboard.api.neutron"
+_PROJECT, _ADMIN = f"{upstream.PANELS}.project", f"{upstream.PANELS}.admin"
+_PORTS = f"{_PROJECT}.networks.ports"
+# The admin's tables inherit from these, and so does an instance's Interfaces.
+_TABLES = {
+    "port": f"{_PORTS}.tables.PortsTable",
+    "floatingip": f"{_PROJECT}.floating_ips.tables.FloatingIPsTable",
+    "router": f"{_PROJECT}.routers.tables.RoutersTable",
+}
+_INSTANCE_TABS = (
+    f"{_PROJECT}.instances.tabs.InstanceDetailTabs",
+    f"{_ADMIN}.instances.tabs.AdminInstanceDetailTabs",
 )
-
-_CLIENTS = {
-    upstream.NETWORK_CLIENT: refusals.watch_client,
-    upstream.OLD_NETWORK_CLIENT: refusals.watch_old_client,
-}
-_WRAPPERS = {
-    upstream.TAKE_ACTION: refusals.show_together,
-    upstream.SPLIT_MESSAGE: refusals.keep_links,
-    **dict.fromkeys(upstream.ANGULAR_PAGES, refusals.show_on_angular_pages),
-    upstream.TOPOLOGY_PAGE: refusals.show_on_topology_page,
-    upstream.PORTS_TABLE: ports.add_column,
-    upstream.FLOATING_IPS_TABLE: address_locks.add_column,
-    upstream.ROUTERS_TABLE: address_locks.add_column,
-    **{each: address_locks.add_actions(kind) for kind, each in upstream.ADDRESS_ACTIONS.items()},
-    upstream.INSTANCE_ACTIONS: rows.with_actions(locking.LockLink, locking.UnlockLink),
-    upstream.ADMIN_INSTANCE_ACTIONS: rows.with_actions(
-        detaching.DetachLink, locking.LockLink, locking.UnlockLink
-    ),
-    upstream.PORT_OVERVIEW: ports.add_to_overview,
-    upstream.ADMIN_PORT_BY_ID: ports.find_in_any_project,
-    upstream.PORT_FORM: port_form.fill_in,
-    upstream.GROUPS_FORM: port_form.list_every_group,
-    upstream.DELETE_ROUTER: first_steps.delete_router,
-    upstream.EDIT_INSTANCE: first_steps.edit_instance,
-    upstream.EDIT_TRUNK: first_steps.edit_trunk,
-}
-
 _INSTANCE = "<uuid:instance_id>/port_lock"
 _RESOURCE = "<slug:resource_type>/<uuid:resource_id>"
 _DIALOGS: dict[str, tuple[str, Any]] = {
     pages.LOCK: (f"{_INSTANCE}/lock", locking.LockView),
     pages.UNLOCK: (f"{_INSTANCE}/unlock", locking.UnlockView),
     pages.EXEMPT: (f"{_INSTANCE}/{_RESOURCE}/exempt", exemption.ExemptView),
-    pages.HOLD: (f"{_INSTANCE}/{_RESOURCE}/hold", exemption.HoldView),
+    pages.CLEAR_EXEMPTION: (f"{_INSTANCE}/{_RESOURCE}/hold", exemption.ClearView),
     pages.WAIVE: ("port_lock/<slug:resource_type>/waive", waiver_dialogs.WaiveView),
     pages.END_WAIVER: ("port_lock/waiver/<uuid:waiver_id>/end", waiver_dialogs.EndView),
     pages.LOCK_ADDRESS: (f"port_lock/{_RESOURCE}/lock", address_locks.LockView),
     pages.UNLOCK_ADDRESS: (f"port_lock/{_RESOURCE}/unlock", address_locks.UnlockView),
 }
-_ADMIN_DIALOGS = {**_DIALOGS, pages.DETACH: (f"{_INSTANCE}/detach", detaching.DetachView)}
+_ADMIN_DIALOGS = {**_DIALOGS, pages.DETACH: (f"{_INSTANCE}/detach", tables.AdminDetachView)}
+
+
+def _show_refusals() -> None:
+    # Horizon 24 has only the old client, 27 only the new one, and those between use both.
+    has_old_client = hasattr(upstream.find(_API), "neutronclient")
+    if has_old_client:
+        wrap(_API, "neutronclient", "request", refusals.watch_old_client)
+    if hasattr(upstream.find(_API), "networkclient") or not has_old_client:
+        wrap(_API, "networkclient", "request", refusals.watch_client)
+    parameters = "self, action_name, obj_id, obj_ids"
+    wrap("horizon.tables.base.DataTable", "take_action", parameters, refusals.show_together)
+    wrap("horizon.templatetags.splitfilter", "split_message", "value", refusals.keep_links)
+    # Templates find a filter in its library, which still has the unwrapped one.
+    splitfilter.register.filter("split_message", splitfilter.split_message)
+    for view in (
+        "horizon.browsers.views.AngularIndexView",
+        "horizon.browsers.views.AngularDetailsView",
+        f"{_PROJECT}.network_topology.views.NetworkTopologyView",
+    ):
+        wrap(view, "get_template_names", "self", refusals.add_scripts)
+
+
+def _extend_tables() -> None:
+    for kind, table in _TABLES.items():
+        parameters = "self, request, data, needs_form_wrapper, kwargs"
+        wrap(table, "__init__", parameters, functools.partial(tables.add_column, kind))
+        actions = tables.add_actions(kind, tables.LockAddress, tables.UnlockAddress)
+        wrap(table, "get_row_actions", "self, datum", actions)
+    for table, more in (
+        (f"{_PROJECT}.instances.tables.InstancesTable", []),
+        (f"{_ADMIN}.instances.tables.AdminInstancesTable", [tables.AdminDetach]),
+    ):
+        actions = tables.add_actions("server", *more, tables.LockInstance, tables.UnlockInstance)
+        wrap(table, "get_row_actions", "self, datum", actions)
+    wrap(f"{_PORTS}.tabs.OverviewTab", "render", "self", tables.add_to_overview)
+    admins_ports = f"{_ADMIN}.networks.ports.tables.PortsTable"
+    wrap(admins_ports, "get_object_by_id", "self, lookup", tables.find_in_any_project)
+
+
+def _mend_actions() -> None:
+    wrap(f"{_PORTS}.views.UpdateView", "get_initial", "self", port_form.fill_in)
+    groups = f"{_PORTS}.sg_base.BaseSecurityGroupsAction"
+    wrap(groups, "__init__", "self, request, args, kwargs", port_form.list_every_group)
+    delete_router = f"{_PROJECT}.routers.tables.DeleteRouter"
+    wrap(delete_router, "delete", "self, request, obj_id", first_steps.delete_router)
+    edit_instance = f"{_PROJECT}.instances.workflows.update_instance.UpdateInstance"
+    wrap(edit_instance, "finalize", "self", first_steps.edit_instance)
+    wrap(_API, "trunk_update", "request, trunk_id, old_trunk, new_trunk", first_steps.edit_trunk)
+
+
+def _add_pages() -> None:
+    # What EXTRA_TABS in an enabled file would do.
+    tab = f"{instance_tab.__name__}.{instance_tab.PortLockTab.__name__}"
+    for group in _INSTANCE_TABS:
+        upstream.find(group)
+        settings.HORIZON_CONFIG["extra_tabs"][group] += (tab,)
+    # As part of a panel, a view gets its login and permission checks.
+    for dashboard, dialogs in ((_PROJECT, _DIALOGS), (_ADMIN, _ADMIN_DIALOGS)):
+        for page, (route, view) in dialogs.items():
+            panel, name = page.split(":")
+            patterns = upstream.find(f"{dashboard}.{panel}.urls.urlpatterns")
+            patterns.append(urls.path(route, view.as_view(), name=name))
 
 
 def install() -> None:
-    clients = {target: wrapper for target, wrapper in _CLIENTS.items() if upstream.has(target)}
-    for target, wrapper in {**clients, **_WRAPPERS}.items():
-        upstream.wrap(target, wrapper)
-    # Templates find a filter in its library, which still has the unwrapped one.
-    splitfilter.register.filter("split_message", splitfilter.split_message)
-
-    # What EXTRA_TABS in an enabled file would do.
-    extra_tabs = settings.HORIZON_CONFIG["extra_tabs"]
-    for group in upstream.INSTANCE_TABS.values():
-        extra_tabs[group] += (f"{instance_tab.__name__}.{instance_tab.PortLockTab.__name__}",)
-
-    # As part of a panel, a view gets its login and permission checks.
-    panels = {"instances": upstream.INSTANCE_URLS, "networks": upstream.NETWORK_URLS}
-    for dashboard, dialogs in (("project", _DIALOGS), ("admin", _ADMIN_DIALOGS)):
-        for page, (route, view) in dialogs.items():
-            panel, name = page.split(":")
-            upstream.find(panels[panel][dashboard]).append(
-                urls.path(route, view.as_view(), name=name)
-            )
+    _show_refusals()
+    _extend_tables()
+    _mend_actions()
+    _add_pages()

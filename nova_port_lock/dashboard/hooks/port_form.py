@@ -6,17 +6,16 @@ Otherwise a rename is refused, and after an unlock it would unbind the port and 
 from __future__ import annotations
 
 import logging
-from typing import Any
 
-from nova_port_lock.dashboard import clients, locks, resources
+from nova_port_lock.dashboard import clients, resources
 from nova_port_lock.patching import Call
 
 LOG = logging.getLogger(__name__)
 
 
-def fill_in(call: Call) -> Any:
+def fill_in(call: Call) -> object:
     initial, view = call.proceed(), call["self"]
-    if locks.may_have_extension(view.request):
+    if clients.may_have_locks(view.request):
         port = view._get_object()
         # Horizon lists the groups of the user's project, not the port's.
         initial["target_tenant_id"] = port["tenant_id"] or initial["target_tenant_id"]
@@ -33,7 +32,7 @@ def list_every_group(call: Call) -> None:
     action, request = call["self"], call["request"]
     field = action.fields[action.get_member_field_name("member")]
     missing = set(field.initial or ()) - {group for group, _ in field.choices}
-    if not missing or not locks.may_have_extension(request):
+    if not missing or not clients.may_have_locks(request):
         return
     try:
         found = resources.load(request, (("security_group", group) for group in missing))

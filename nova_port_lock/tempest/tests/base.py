@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from tempest import config, test
+from oslo_utils import versionutils
+from tempest import clients, config, test
 from tempest.common import waiters
 from tempest.lib import exceptions
 from tempest.lib.common.utils import data_utils, test_utils
 
-from nova_port_lock import api
+from nova_port_lock import __version__, api
 from nova_port_lock.tempest.client import PortLocksClient
 
 CONF = config.CONF
@@ -19,11 +19,9 @@ CONF = config.CONF
 REASON = "Tempest is testing port locks"
 # The first microversion in which a lock takes a reason.
 _MICROVERSION = "2.73"
-# How a Neutron half acts that is too old to have these options.
-_UNTOLD = {"port_protection": "enforce", "enforced_projects": None, "tag_passes": "all"}
 
 
-def _locks_client(manager: Any) -> PortLocksClient:
+def _locks_client(manager: clients.Manager) -> PortLocksClient:
     return PortLocksClient(manager.auth_provider, **config.service_client_config("network"))
 
 
@@ -35,8 +33,6 @@ class PortLockTest(test.BaseTestCase):
     credentials = ["primary", "admin"]
     # The option of neutron.conf that must be `enforce` for a class's tests to apply.
     needs_enforced = ""
-    # The extension that they need, which an older Neutron half lacks.
-    needs_extension = api.ALIAS
     settings: dict[str, Any]
 
     @classmethod
@@ -61,27 +57,21 @@ class PortLockTest(test.BaseTestCase):
     def resource_setup(cls) -> None:
         super().resource_setup()
         cls.setup_api_microversion_fixture(compute_microversion=_MICROVERSION)
-        extensions = cls.owner.network_extensions_client.list_extensions()["extensions"]
-        aliases = {extension["alias"] for extension in extensions}
-        if api.ALIAS not in aliases:
+        needed = ".".join(__version__.split(".")[:2])
+        found = test_utils.call_and_ignore_notfound_exc(cls.locks.show_settings)
+        cls.settings = found[api.SETTINGS] if found else {"version": "0"}
+        if not versionutils.is_compatible(needed, cls.settings["version"], same_major=False):
             raise cls.failureException(
-                f"Neutron has no {api.ALIAS} extension. Add port_lock to service_plugins in "
-                "neutron.conf, and restart Neutron."
+                f"These tests need nova-port-lock {needed} or newer in Neutron, with port_lock "
+                "among its service_plugins."
             )
-        if cls.needs_extension not in aliases:
-            raise cls.skipException(f"Neutron's nova-port-lock has no {cls.needs_extension} yet")
-        cls.settings = dict(_UNTOLD)
-        with contextlib.suppress(exceptions.NotFound):
-            cls.settings |= cls.locks.show_settings()[api.SETTINGS]
         if cls.needs_enforced and (reason := cls.why_not_enforced(cls.needs_enforced)):
             raise cls.skipException(reason)
 
     @classmethod
     def why_not_enforced(cls, option: str) -> str | None:
         """None if Neutron enforces that mode for the project of these tests."""
-        mode, projects = cls.settings.get(option), cls.settings["enforced_projects"]
-        if mode is None:
-            return "Neutron's nova-port-lock is too old to tell its modes"
+        mode, projects = cls.settings[option], cls.settings["enforced_projects"]
         if mode != "enforce":
             return f"Neutron's {option} is {mode}"
         if projects is not None and cls.owner.credentials.project_id not in projects:
@@ -124,7 +114,7 @@ class PortLockTest(test.BaseTestCase):
         (port,) = set(self.ports(device_id=server)) - set(more_ports)
         return server, port
 
-    def delete(self, user: Any, server: str) -> None:
+    def delete(self, user: clients.Manager, server: str) -> None:
         """Nova lets an admin delete a locked server, but not its owner."""
         user.servers_client.delete_server(server)
         waiters.wait_for_server_termination(user.servers_client, server)
@@ -133,7 +123,7 @@ class PortLockTest(test.BaseTestCase):
         for port in self.ports(device_id=server):
             test_utils.call_and_ignore_notfound_exc(self.admin.ports_client.delete_port, port)
 
-    def lock(self, server: str, user: Any = None) -> None:
+    def lock(self, server: str, user: clients.Manager | None = None) -> None:
         (user or self.owner).servers_client.lock_server(server, locked_reason=REASON)
         self.assertTrue(
             self.eventually(lambda: self.locks.list_port_locks(id=server)[api.COLLECTION], 10),

@@ -14,8 +14,6 @@ CONF = config.CONF
 
 
 class AddressLockTest(base.PortLockTest):
-    needs_extension = api.ADDRESS_LOCK_ALIAS
-
     def lock_address(self, kind: str, resource: str) -> str:
         fields = {"resource_type": kind, "resource_id": resource, "reason": base.REASON}
         lock: str = self.locks.create_address_lock(**fields)[api.ADDRESS_LOCK]["id"]

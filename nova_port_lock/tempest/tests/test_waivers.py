@@ -8,7 +8,6 @@ from nova_port_lock.tempest.tests import base
 
 class WaiverTest(base.PortLockTest):
     needs_enforced = "port_protection"
-    needs_extension = api.WAIVER_ALIAS
 
     def assert_cannot_enable(self, server: str, port: str) -> None:
         update = self.owner.ports_client.update_port

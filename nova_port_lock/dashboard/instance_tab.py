@@ -13,9 +13,9 @@ from horizon import tables, tabs
 from openstack_dashboard.api import neutron, nova
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, holdings, locks, pages, waivers
-from nova_port_lock.dashboard.holdings import Holding
+from nova_port_lock.dashboard import clients, locks, pages, tab_rows, waivers
 from nova_port_lock.dashboard.standing import Standing
+from nova_port_lock.dashboard.tab_rows import Holding
 from nova_port_lock.text import printable
 
 LOG = logging.getLogger(__name__)
@@ -148,7 +148,7 @@ class PortLockTab(tabs.Tab):
                 context.update(self._held(request, lock, live))
         with _part(context, "tags"):
             shown = {each.id for each in context["path"].data} if "path" in context else set()
-            tagged = holdings.tagged(request, instance.tenant_id)
+            tagged = tab_rows.tagged(request, instance.tenant_id)
             rest = [each for each in tagged if each.id not in shown]
             context["tagged"] = rest and TaggedTable(request, rest, server_id=instance.id)
         return context
@@ -168,10 +168,10 @@ class PortLockTab(tabs.Tab):
     def _held(
         self, request: HttpRequest, lock: sdk.PortLock, live: list[sdk.PortLockWaiver]
     ) -> Mapping[str, object]:
-        ports = holdings.ports(request, lock)
+        ports = tab_rows.ports(request, lock)
         standing = Standing(request, lock, {port.id for port in ports}, live)
         shared = {"server_id": lock.id, "standing": standing}
-        path = holdings.with_foreign(request, holdings.path(request, lock.id), ports)
+        path = tab_rows.with_foreign(request, tab_rows.path(request, lock.id), ports)
         found = {
             "standing": standing,
             "ports": LockedPortsTable(request, ports, **shared),

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from nova_port_lock import sdk
 from nova_port_lock.dashboard import clients, locks, waivers
-from nova_port_lock.dashboard.holdings import Holding
+from nova_port_lock.dashboard.tab_rows import Holding
 
 
 class Standing:

@@ -7,15 +7,9 @@ from django import urls
 from django.conf import settings
 from horizon.templatetags import splitfilter
 
-from nova_port_lock.dashboard import (
-    address_locks,
-    exemption,
-    instance_tab,
-    locking,
-    pages,
-    waiver_dialogs,
-)
-from nova_port_lock.dashboard.hooks import first_steps, port_form, refusals, tables, upstream
+from nova_port_lock.dashboard import instance_tab, pages
+from nova_port_lock.dashboard.dialogs import address_locks, instances, tags, waivers
+from nova_port_lock.dashboard.hooks import first_steps, forms, refusals, tables, upstream
 from nova_port_lock.dashboard.hooks.upstream import wrap
 
 _API = "openstack_dashboard.api.neutron"
@@ -34,12 +28,12 @@ _INSTANCE_TABS = (
 _INSTANCE = "<uuid:instance_id>/port_lock"
 _RESOURCE = "<slug:resource_type>/<uuid:resource_id>"
 _DIALOGS: dict[str, tuple[str, Any]] = {
-    pages.LOCK: (f"{_INSTANCE}/lock", locking.LockView),
-    pages.UNLOCK: (f"{_INSTANCE}/unlock", locking.UnlockView),
-    pages.EXEMPT: (f"{_INSTANCE}/{_RESOURCE}/exempt", exemption.ExemptView),
-    pages.CLEAR_EXEMPTION: (f"{_INSTANCE}/{_RESOURCE}/hold", exemption.ClearView),
-    pages.WAIVE: ("port_lock/<slug:resource_type>/waive", waiver_dialogs.WaiveView),
-    pages.END_WAIVER: ("port_lock/waiver/<uuid:waiver_id>/end", waiver_dialogs.EndView),
+    pages.LOCK: (f"{_INSTANCE}/lock", instances.LockView),
+    pages.UNLOCK: (f"{_INSTANCE}/unlock", instances.UnlockView),
+    pages.EXEMPT: (f"{_INSTANCE}/{_RESOURCE}/exempt", tags.ExemptView),
+    pages.CLEAR_EXEMPTION: (f"{_INSTANCE}/{_RESOURCE}/hold", tags.ClearView),
+    pages.WAIVE: ("port_lock/<slug:resource_type>/waive", waivers.WaiveView),
+    pages.END_WAIVER: ("port_lock/waiver/<uuid:waiver_id>/end", waivers.EndView),
     pages.LOCK_ADDRESS: (f"port_lock/{_RESOURCE}/lock", address_locks.LockView),
     pages.UNLOCK_ADDRESS: (f"port_lock/{_RESOURCE}/unlock", address_locks.UnlockView),
 }
@@ -84,9 +78,9 @@ def _extend_tables() -> None:
 
 
 def _mend_actions() -> None:
-    wrap(f"{_PORTS}.views.UpdateView", "get_initial", "self", port_form.fill_in)
+    wrap(f"{_PORTS}.views.UpdateView", "get_initial", "self", forms.fill_in)
     groups = f"{_PORTS}.sg_base.BaseSecurityGroupsAction"
-    wrap(groups, "__init__", "self, request, args, kwargs", port_form.list_every_group)
+    wrap(groups, "__init__", "self, request, args, kwargs", forms.list_every_group)
     delete_router = f"{_PROJECT}.routers.tables.DeleteRouter"
     wrap(delete_router, "delete", "self, request, obj_id", first_steps.delete_router)
     edit_instance = f"{_PROJECT}.instances.workflows.update_instance.UpdateInstance"

@@ -19,7 +19,8 @@ from openstack_dashboard.dashboards.project.instances import tables as instance_
 from openstack_dashboard.dashboards.project.instances import views as instance_views
 
 from nova_port_lock import sdk
-from nova_port_lock.dashboard import address_locks, clients, locking, locks, pages
+from nova_port_lock.dashboard import clients, locks, pages
+from nova_port_lock.dashboard.dialogs import address_locks, instances
 from nova_port_lock.patching import Call, Wrapper
 from nova_port_lock.text import printable
 
@@ -159,7 +160,7 @@ class UnlockAddress(LockAddress):
 
 class LockInstance(policy.PolicyTargetMixin, tables.LinkAction):
     name = "lock"
-    verbose_name = locking.LockView.page_title
+    verbose_name = instances.LockView.page_title
     classes = ("ajax-modal",)
     policy_rules = (("compute", "os_compute_api:os-lock-server:lock"),)
     page = pages.LOCK
@@ -174,7 +175,7 @@ class LockInstance(policy.PolicyTargetMixin, tables.LinkAction):
 
 class UnlockInstance(LockInstance):
     name = "unlock"
-    verbose_name = locking.UnlockView.page_title
+    verbose_name = instances.UnlockView.page_title
     policy_rules = (("compute", "os_compute_api:os-lock-server:unlock"),)
     page = pages.UNLOCK
     for_locked = True

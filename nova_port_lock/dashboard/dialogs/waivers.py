@@ -11,7 +11,8 @@ from horizon import forms, messages
 from oslo_utils import uuidutils
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, dialogs, resources, servers, terms, waivers
+from nova_port_lock.dashboard import clients, resources, servers, terms, waivers
+from nova_port_lock.dashboard.dialogs.base import Dialog
 from nova_port_lock.text import printable
 
 _ANYTHING = "*"
@@ -70,7 +71,7 @@ class WaiveForm(forms.SelfHandlingForm):
             messages.success(request, _("Created the waiver. You can make your change now."))
 
 
-class WaiveView(dialogs.Dialog):
+class WaiveView(Dialog):
     """The query has an `id` for each resource, and from a refusal the names to `allow`."""
 
     form_class = WaiveForm
@@ -104,7 +105,7 @@ class EndForm(forms.SelfHandlingForm):
         messages.success(request, _("Ended the waiver."))
 
 
-class EndView(dialogs.Dialog):
+class EndView(Dialog):
     form_class = EndForm
     page_title = submit_label = _("End Waiver")
 

@@ -13,7 +13,8 @@ from openstack import exceptions as sdk_errors
 from openstack.compute.v2.server import Server
 
 from nova_port_lock import api
-from nova_port_lock.dashboard import clients, dialogs, servers
+from nova_port_lock.dashboard import clients, servers
+from nova_port_lock.dashboard.dialogs.base import Dialog
 from nova_port_lock.text import printable
 
 
@@ -36,7 +37,7 @@ class UnlockForm(forms.SelfHandlingForm):
         messages.success(request, _("Unlocked the instance."))
 
 
-class _InstanceDialog(dialogs.Dialog):
+class _InstanceDialog(Dialog):
     @functools.cached_property
     def server(self) -> Server:
         found = servers.get(self.request, str(self.kwargs["instance_id"]))

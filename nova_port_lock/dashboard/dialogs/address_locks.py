@@ -10,7 +10,8 @@ from horizon import forms, messages
 from openstack import exceptions as sdk_errors
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, dialogs, locks, resources, terms
+from nova_port_lock.dashboard import clients, locks, resources, terms
+from nova_port_lock.dashboard.dialogs.base import Dialog
 from nova_port_lock.text import printable
 
 _EFFECTS = {
@@ -45,7 +46,7 @@ class UnlockForm(forms.SelfHandlingForm):
             messages.warning(request, _("An admin's lock still keeps the address."))
 
 
-class _AddressDialog(dialogs.Dialog):
+class _AddressDialog(Dialog):
     def named(self) -> dict[str, str]:
         resource_type, resource_id = self.kwargs["resource_type"], str(self.kwargs["resource_id"])
         found = resources.load(self.request, [(resource_type, resource_id)])[resource_id]

@@ -10,11 +10,12 @@ from horizon import forms, messages
 from openstack import exceptions as sdk_errors
 
 from nova_port_lock import api
-from nova_port_lock.dashboard import dialogs, holdings, pages, terms
+from nova_port_lock.dashboard import pages, tab_rows, terms
+from nova_port_lock.dashboard.dialogs.base import Dialog
 
 
-def _holding(request: HttpRequest, resource_type: str, resource_id: str) -> holdings.Holding:
-    (found,) = holdings.of(request, [(resource_type, resource_id)])
+def _holding(request: HttpRequest, resource_type: str, resource_id: str) -> tab_rows.Holding:
+    (found,) = tab_rows.of(request, [(resource_type, resource_id)])
     if not found.may_toggle(request):
         problem = _("There is no such resource, or you may not tag it.")
         raise sdk_errors.NotFoundException(details=str(problem))
@@ -34,7 +35,7 @@ class Confirmation(forms.SelfHandlingForm):
         messages.success(request, (exempted if exempt else cleared) % words)
 
 
-class ExemptView(dialogs.Dialog):
+class ExemptView(Dialog):
     form_class = Confirmation
     page_title = _("Confirm Exemption")
     submit_label = _("Exempt")

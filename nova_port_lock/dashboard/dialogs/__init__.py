@@ -1,0 +1,1 @@
+"""The plugin's dialogs, by what each acts on."""

@@ -15,7 +15,7 @@ from openstack_dashboard.api import neutron, nova
 from nova_port_lock import api, sdk
 from nova_port_lock.dashboard import clients, locks, pages, tab_rows, waivers
 from nova_port_lock.dashboard.standing import Standing
-from nova_port_lock.dashboard.tab_rows import Holding
+from nova_port_lock.dashboard.tab_rows import Row
 from nova_port_lock.text import printable
 
 LOG = logging.getLogger(__name__)
@@ -27,12 +27,12 @@ class _NameColumn(tables.Column):
             "name", link=True, verbose_name=_("Name"), cell_attributes_getter=pages.wrapping
         )
 
-    def get_link_url(self, datum: Holding) -> str | None:
+    def get_link_url(self, datum: Row) -> str | None:
         return pages.of(self.table.request, datum.shown_with or datum.resource)
 
 
 class _StateColumn(tables.Column):
-    def get_raw_data(self, datum: Holding) -> object:
+    def get_raw_data(self, datum: Row) -> object:
         return self.table.kwargs["standing"].state_of(datum)
 
 
@@ -41,13 +41,13 @@ class Waive(tables.LinkAction):
     verbose_name = _("Create Waiver")
     classes = ("ajax-modal",)
 
-    def allowed(self, request: HttpRequest, datum: Holding) -> bool:
+    def allowed(self, request: HttpRequest, datum: Row) -> bool:
         standing = self.table.kwargs["standing"]
         return bool(
             standing.may_waive and not (datum.follows_parent or datum.foreign or datum.exempt)
         )
 
-    def get_link_url(self, datum: Holding) -> str:
+    def get_link_url(self, datum: Row) -> str:
         request = self.table.request
         back = pages.tab(request, self.table.kwargs["server_id"])
         return pages.url(request, pages.WAIVE, datum.type, id=datum.id, next=back)
@@ -60,11 +60,11 @@ class Exempt(tables.LinkAction):
     page = pages.EXEMPT
     for_exempt_rows = False
 
-    def allowed(self, request: HttpRequest, datum: Holding) -> bool:
+    def allowed(self, request: HttpRequest, datum: Row) -> bool:
         helps = self.for_exempt_rows or self.table.kwargs["standing"].tag_passes
         return bool(helps) and datum.tagged == self.for_exempt_rows and datum.may_toggle(request)
 
-    def get_link_url(self, datum: Holding) -> str:
+    def get_link_url(self, datum: Row) -> str:
         request, server_id = self.table.request, self.table.kwargs["server_id"]
         back = pages.tab(request, server_id)
         return pages.url(request, self.page, server_id, datum.type, datum.id, next=back)

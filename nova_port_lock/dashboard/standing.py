@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from nova_port_lock import sdk
 from nova_port_lock.dashboard import clients, locks, waivers
-from nova_port_lock.dashboard.tab_rows import Holding
+from nova_port_lock.dashboard.tab_rows import Row
 
 
 class Standing:
@@ -30,23 +30,23 @@ class Standing:
         # A waiver of the cloud names no resource.
         self._all_waived = not self._waived.isdisjoint({lock.id, lock.project_id, None})
 
-    def _modes_of(self, holding: Holding) -> set[str]:
+    def _modes_of(self, row: Row) -> set[str]:
         port_mode, path_mode = self.modes["port_protection"], self.modes["path_protection"]
-        if holding.id in self._ports:
+        if row.id in self._ports:
             return {port_mode}
         # A locked port keeps its floating IP even where its path is not held.
-        if holding.type == "floatingip" and holding.resource.fields.get("port_id") in self._ports:
+        if row.type == "floatingip" and row.resource.fields.get("port_id") in self._ports:
             return {port_mode, path_mode}
         return {path_mode}
 
-    def state_of(self, holding: Holding) -> object:
-        if holding.foreign:
+    def state_of(self, row: Row) -> object:
+        if row.foreign:
             return _("Not held: another project owns it")
-        if holding.exempt:
-            return _("Exempt through its parent") if holding.follows_parent else _("Exempt")
-        modes = self._modes_of(holding)
+        if row.exempt:
+            return _("Exempt through its parent") if row.follows_parent else _("Exempt")
+        modes = self._modes_of(row)
         if "enforce" not in modes:
             return _("Audited only") if "audit" in modes else _("Not enforced")
-        if self._all_waived or holding.id in self._waived:
+        if self._all_waived or row.id in self._waived:
             return _("Held, with a waiver")
-        return _("Held, in spite of its tag") if holding.tagged else _("Held")
+        return _("Held, in spite of its tag") if row.tagged else _("Held")

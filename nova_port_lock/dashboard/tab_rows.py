@@ -1,4 +1,4 @@
-"""What one lock holds, and what the user may do about each part."""
+"""The resources that the Port Lock tab lists, and what the user may do about each."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _TAG_RULE = "_{}:tags" if int(metadata.version("horizon").partition(".")[0]) >= 
 
 
 @dataclasses.dataclass(frozen=True)
-class Holding:
+class Row:
     id: str
     type: str
     # Whether the tag frees it from this lock, on itself or on its parent.
@@ -69,21 +69,21 @@ class Holding:
         change(clients.network(request), api.EXEMPT_TAG)
 
 
-def _in_order(found: Iterable[Holding]) -> list[Holding]:
+def _in_order(found: Iterable[Row]) -> list[Row]:
     places = {kind: place for place, kind in enumerate(_ORDER)}
     return sorted(found, key=lambda each: (places.get(each.type, len(places)), each.name))
 
 
-def of(request: HttpRequest, keys: Iterable[resources.Key]) -> list[Holding]:
+def of(request: HttpRequest, keys: Iterable[resources.Key]) -> list[Row]:
     found = resources.load(request, keys).values()
-    return [Holding(each.id, each.type, False, each) for each in found]
+    return [Row(each.id, each.type, False, each) for each in found]
 
 
-def ports(request: HttpRequest, lock: sdk.PortLock) -> list[Holding]:
+def ports(request: HttpRequest, lock: sdk.PortLock) -> list[Row]:
     return of(request, (("port", id_) for id_ in lock.port_ids(clients.network(request))))
 
 
-def _with_gateways(found: list[Holding]) -> Iterator[Holding]:
+def _with_gateways(found: list[Row]) -> Iterator[Row]:
     """Neutron may hide a gateway's port from its router's owner. Then the router speaks for it."""
     known = [each.resource.fields for each in found if each.type == "port"]
     shown = {port["device_id"] for port in known if port.get("device_owner") == resources.GATEWAY}
@@ -96,13 +96,13 @@ def _with_gateways(found: list[Holding]) -> Iterator[Holding]:
         gateway = NamedResource(
             "port", f"gateway-{router.id}", resources.gateway_name(router.name), {}
         )
-        yield Holding(gateway.id, "port", router.exempt, gateway, router.resource)
+        yield Row(gateway.id, "port", router.exempt, gateway, router.resource)
     yield from (
         each for each in found if not routers or each.type != "port" or each.resource.fields
     )
 
 
-def path(request: HttpRequest, server_id: str) -> list[Holding]:
+def path(request: HttpRequest, server_id: str) -> list[Row]:
     entries = sdk.PortLock.existing(id=server_id).path(clients.network(request))
     loaded = resources.load(request, ((each.type, each.id) for each in entries))
     # An address group has no page, so it leads to a security group that names it.
@@ -111,13 +111,11 @@ def path(request: HttpRequest, server_id: str) -> list[Holding]:
         for each in loaded.values()
         for rule in each.fields.get("security_group_rules", ())
     }
-    found = [Holding(e.id, e.type, e.is_exempt, loaded[e.id], groups.get(e.id)) for e in entries]
+    found = [Row(e.id, e.type, e.is_exempt, loaded[e.id], groups.get(e.id)) for e in entries]
     return _in_order(_with_gateways(found))
 
 
-def with_foreign(
-    request: HttpRequest, held: list[Holding], own_ports: list[Holding]
-) -> list[Holding]:
+def with_foreign(request: HttpRequest, held: list[Row], own_ports: list[Row]) -> list[Row]:
     """The path, and what the ports use that isn't on it because another project owns it."""
     used: set[resources.Key] = set()
     for port in filter(None, (each.resource.fields for each in own_ports)):
@@ -128,7 +126,7 @@ def with_foreign(
     return _in_order([*held, *(dataclasses.replace(each, foreign=True) for each in foreign)])
 
 
-def tagged(request: HttpRequest, project_id: str) -> list[Holding]:
+def tagged(request: HttpRequest, project_id: str) -> list[Row]:
     """All of a project's resources that have the tag."""
     found = sdk.tagged_resources(clients.network(request), project_id=project_id)
     return _in_order(of(request, ((kind, each.id) for kind in found for each in found[kind])))

@@ -25,30 +25,13 @@ def may_delete(request: HttpRequest, lock: sdk.AddressLock) -> bool:
     return bool(lock.locked_by != "admin" or request.user.is_superuser)
 
 
-class LockForm(forms.SelfHandlingForm):
+class LockForm(forms.Form):
     reason = forms.CharField(label=_("Reason"), max_length=api.MAX_REASON, required=False)
-
-    def handle(self, request: HttpRequest, data: dict[str, str]) -> None:
-        lock = sdk.AddressLock.new(reason=data["reason"] or None, **self.initial)
-        lock.create(clients.network(request))
-        messages.success(request, _("Locked the address."))
-
-
-class UnlockForm(forms.SelfHandlingForm):
-    def handle(self, request: HttpRequest, data: dict[str, str]) -> None:
-        found = locks.of_addresses(request, [self.initial["resource_id"]])
-        for lock in found:
-            if may_delete(request, lock):
-                lock.delete(clients.network(request))
-        if all(may_delete(request, lock) for lock in found):
-            messages.success(request, _("Unlocked the address."))
-        else:
-            messages.warning(request, _("An admin's lock still keeps the address."))
 
 
 class _AddressDialog(Dialog):
     def named(self) -> dict[str, str]:
-        resource_type, resource_id = self.kwargs["resource_type"], str(self.kwargs["resource_id"])
+        resource_type, resource_id = self.kwargs["resource_type"], self.argument("resource_id")
         found = resources.load(self.request, [(resource_type, resource_id)])[resource_id]
         if resource_type not in _EFFECTS or not found.fields:
             raise sdk_errors.NotFoundException(details=str(_("There is no such address.")))
@@ -65,14 +48,29 @@ class LockView(_AddressDialog):
         if self.request.user.is_superuser:
             yield _("Only an admin will be able to unlock it.")
 
+    def act(self, data: dict[str, str]) -> None:
+        resource = {name: self.argument(name) for name in ("resource_type", "resource_id")}
+        lock = sdk.AddressLock.new(reason=data["reason"] or None, **resource)
+        lock.create(clients.network(self.request))
+        messages.success(self.request, _("Locked the address."))
+
 
 class UnlockView(_AddressDialog):
-    form_class = UnlockForm
     page_title = submit_label = _("Unlock Address")
 
     def explain(self) -> Iterator[str]:
         yield _("This unlocks the address of %(kind)s %(name)s.") % self.named()
-        for lock in locks.of_addresses(self.request, [str(self.kwargs["resource_id"])]):
+        for lock in locks.of_addresses(self.request, [self.argument("resource_id")]):
             if lock.reason:
                 yield _("It was locked for this reason: %s") % printable(lock.reason)
         yield _("Once an address is released, you may never get it back.")
+
+    def act(self, data: dict[str, str]) -> None:
+        found = locks.of_addresses(self.request, [self.argument("resource_id")])
+        deletable = [lock for lock in found if may_delete(self.request, lock)]
+        for lock in deletable:
+            lock.delete(clients.network(self.request))
+        if len(deletable) == len(found):
+            messages.success(self.request, _("Unlocked the address."))
+        else:
+            messages.warning(self.request, _("An admin's lock still keeps the address."))

@@ -17,20 +17,30 @@ LOG = logging.getLogger(__name__)
 
 
 class Dialog(forms.ModalFormView):
-    """Its form's `handle` gets the URL's arguments in `initial`, and lets a service's error out."""
+    """`explain` and `act` may ask a service, and let its error out."""
 
+    form_class = forms.Form
     form_id = "port_lock_dialog"
     template_name = "port_lock/dialog.html"
 
     def explain(self) -> Iterable[str]:
-        """The paragraphs above the form. It may ask a service."""
+        """The paragraphs above the form."""
+        raise NotImplementedError
+
+    def act(self, data: dict[str, str]) -> None:
+        """Do what the user has confirmed, and say so."""
         raise NotImplementedError
 
     def failure(self, error: Exception) -> str:
         return str(_("That didn't work: %s") % clients.cause(error))
 
-    def get_initial(self) -> dict[str, object]:
-        return {name: str(value) for name, value in self.kwargs.items()}
+    def get_form(self, form_class: None = None) -> forms.Form:
+        # Horizon's would pass the request, which a plain form doesn't take.
+        return self.form_class(**self.get_form_kwargs())
+
+    def argument(self, name: str) -> str:
+        """A part of the URL."""
+        return str(self.kwargs[name])
 
     def came_from(self) -> str | None:
         request = self.request
@@ -54,9 +64,9 @@ class Dialog(forms.ModalFormView):
             context["problem"] = _("Unable to read what this is about: %s") % clients.cause(error)
         return context
 
-    def form_valid(self, form: forms.SelfHandlingForm) -> http.HttpResponse:
+    def form_valid(self, form: forms.Form) -> http.HttpResponse:
         try:
-            form.handle(self.request, form.cleaned_data)
+            self.act(form.cleaned_data)
         except clients.ERRORS as error:
             LOG.warning("%s failed: %s", type(self).__name__, error)
             form.add_error(None, self.failure(error))

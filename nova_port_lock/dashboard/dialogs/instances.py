@@ -6,7 +6,6 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from horizon import forms, messages
 from openstack import exceptions as sdk_errors
@@ -18,7 +17,7 @@ from nova_port_lock.dashboard.dialogs.base import Dialog
 from nova_port_lock.text import printable
 
 
-class LockForm(forms.SelfHandlingForm):
+class LockForm(forms.Form):
     reason = forms.CharField(
         label=_("Reason"),
         max_length=api.MAX_REASON,
@@ -26,21 +25,11 @@ class LockForm(forms.SelfHandlingForm):
         help_text=_("Whoever is refused a change will read it."),
     )
 
-    def handle(self, request: HttpRequest, data: dict[str, str]) -> None:
-        clients.compute(request).lock_server(self.initial["instance_id"], data["reason"] or None)
-        messages.success(request, _("Locked the instance."))
-
-
-class UnlockForm(forms.SelfHandlingForm):
-    def handle(self, request: HttpRequest, data: dict[str, str]) -> None:
-        clients.compute(request).unlock_server(self.initial["instance_id"])
-        messages.success(request, _("Unlocked the instance."))
-
 
 class _InstanceDialog(Dialog):
     @functools.cached_property
     def server(self) -> Server:
-        found = servers.get(self.request, str(self.kwargs["instance_id"]))
+        found = servers.get(self.request, self.argument("instance_id"))
         if found is None:
             raise sdk_errors.NotFoundException(details=str(_("There is no such instance.")))
         return found
@@ -62,6 +51,11 @@ class LockView(_InstanceDialog):
         if self.server.project_id != self.request.user.project_id:
             yield _("It belongs to another project, so only an admin will be able to unlock it.")
 
+    def act(self, data: dict[str, str]) -> None:
+        nova = clients.compute(self.request)
+        nova.lock_server(self.argument("instance_id"), data["reason"] or None)
+        messages.success(self.request, _("Locked the instance."))
+
     def get_context_data(self, **kwargs: object) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
         if not context["problem"]:
@@ -71,10 +65,13 @@ class LockView(_InstanceDialog):
 
 
 class UnlockView(_InstanceDialog):
-    form_class = UnlockForm
     page_title = submit_label = _("Unlock Instance")
 
     def explain(self) -> Iterator[str]:
         yield _("This unlocks instance %s, and frees its ports and its path.") % self.server.name
         if self.server.locked_reason:
             yield _("It was locked for this reason: %s") % printable(self.server.locked_reason)
+
+    def act(self, data: dict[str, str]) -> None:
+        clients.compute(self.request).unlock_server(self.argument("instance_id"))
+        messages.success(self.request, _("Unlocked the instance."))

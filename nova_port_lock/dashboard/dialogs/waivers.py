@@ -37,7 +37,9 @@ def _names(request: HttpRequest, resource_type: str, ids: list[str]) -> str:
     return ", ".join(each.name for each in loaded.values())
 
 
-class WaiveForm(forms.SelfHandlingForm):
+class WaiveForm(forms.Form):
+    required_css_class = "required"
+
     allow = forms.ChoiceField(label=_("Allow"))
     expires_in = forms.TypedChoiceField(
         label=_("For"),
@@ -51,24 +53,14 @@ class WaiveForm(forms.SelfHandlingForm):
     )
     reason = forms.CharField(label=_("Reason"), max_length=api.MAX_REASON)
 
-    def __init__(self, request: HttpRequest, *args: object, **kwargs: object) -> None:
-        super().__init__(request, *args, **kwargs)
+    def __init__(self, **kwargs: object) -> None:
+        super().__init__(**kwargs)
         resource_type, needed = self.initial["resource_type"], self.initial["needed"]
         offered = [needed] if needed else [[name] for name in _USUAL_CHANGES[resource_type]]
         self.fields["allow"].choices = [
             *((" ".join(names), terms.allowed(resource_type, names)) for names in offered),
             (_ANYTHING, terms.allowed(resource_type, None)),
         ]
-
-    def handle(self, request: HttpRequest, data: dict[str, str]) -> None:
-        fields = {**data, "allow": None if data["allow"] == _ANYTHING else data["allow"].split()}
-        fields["resource_type"] = self.initial["resource_type"]
-        wanted = [{**fields, "resource_id": resource_id} for resource_id in self.initial["ids"]]
-        created = sdk.PortLockWaiver.create_all(clients.network(request), wanted)
-        if warnings := dict.fromkeys(printable(each.warning) for each in created if each.warning):
-            messages.warning(request, _("Created the waiver. %s") % " ".join(warnings))
-        else:
-            messages.success(request, _("Created the waiver. You can make your change now."))
 
 
 class WaiveView(Dialog):
@@ -83,34 +75,38 @@ class WaiveView(Dialog):
         valid = resource_type == "project" or all(map(uuidutils.is_uuid_like, ids))
         if resource_type not in _USUAL_CHANGES or not ids or not valid:
             raise http.Http404
-        needed = self.request.GET.getlist("allow")
-        return {"resource_type": resource_type, "ids": ids, "needed": needed}
+        return {"resource_type": resource_type, "needed": self.request.GET.getlist("allow")}
 
     def explain(self) -> Iterator[str]:
         resource_type, ids = self.kwargs["resource_type"], self.request.GET.getlist("id")
-        words = {
-            "kind": terms.noun(resource_type),
-            "name": _names(self.request, resource_type, ids),
-        }
-        yield _("This waiver covers %(kind)s %(name)s.") % words
+        kind, names = terms.noun(resource_type), _names(self.request, resource_type, ids)
+        yield _("This waiver covers %(kind)s %(name)s.") % {"kind": kind, "name": names}
         yield _(
             "It lets you, and no one else, make a change that a lock would refuse. The change may "
             "cut a locked instance off. The waiver ends by itself, and stays on record."
         )
 
-
-class EndForm(forms.SelfHandlingForm):
-    def handle(self, request: HttpRequest, data: object) -> None:
-        sdk.PortLockWaiver.existing(id=self.initial["waiver_id"]).delete(clients.network(request))
-        messages.success(request, _("Ended the waiver."))
+    def act(self, data: dict[str, str]) -> None:
+        allow = None if data["allow"] == _ANYTHING else data["allow"].split()
+        fields = {**data, "allow": allow, "resource_type": self.argument("resource_type")}
+        wanted = [{**fields, "resource_id": id_} for id_ in self.request.GET.getlist("id")]
+        created = sdk.PortLockWaiver.create_all(clients.network(self.request), wanted)
+        if warnings := dict.fromkeys(printable(each.warning) for each in created if each.warning):
+            messages.warning(self.request, _("Created the waiver. %s") % " ".join(warnings))
+        else:
+            messages.success(self.request, _("Created the waiver. You can make your change now."))
 
 
 class EndView(Dialog):
-    form_class = EndForm
     page_title = submit_label = _("End Waiver")
 
     def explain(self) -> Iterator[str]:
-        waiver = sdk.PortLockWaiver.existing(id=str(self.kwargs["waiver_id"]))
+        waiver = sdk.PortLockWaiver.existing(id=self.argument("waiver_id"))
         reason = waivers.reason_of(waiver.fetch(clients.network(self.request)))
         yield _("This ends the waiver that was created for this reason: %s") % reason
         yield _("Locks will refuse what it allowed, also to any automation that relies on it.")
+
+    def act(self, data: dict[str, str]) -> None:
+        waiver = sdk.PortLockWaiver.existing(id=self.argument("waiver_id"))
+        waiver.delete(clients.network(self.request))
+        messages.success(self.request, _("Ended the waiver."))

@@ -13,9 +13,11 @@ from tests.support.user import new_id, ok
 
 pytestmark = pytest.mark.any_profile
 
-LISTING, WAIVING = re.findall(
-    r"```python\n(.*?)```", (CHECKOUT / "docs/reference/sdk.md").read_text(), re.S
-)
+
+@pytest.fixture(params=["docs/reference/sdk.md", "tests/functional/sdk_examples_1.2.md"])
+def examples(request):
+    """The one that lists, and the one that makes a change."""
+    return re.findall(r"```python\n(.*?)```", (CHECKOUT / request.param).read_text(), re.S)
 
 
 def network_of(user):
@@ -139,8 +141,8 @@ def test_more_ids_than_fit_in_one_url_are_all_looked_up(alice):
     assert list(sdk.resources_of(network_of(alice), path)) == [ids[0]]
 
 
-def test_the_manuals_example_runs(locked, alice, cloud, commands):
-    result = commands.run("python", "-c", LISTING, env=cloud.client_environment("alice"))
+def test_the_manuals_example_runs(locked, alice, cloud, commands, examples):
+    result = commands.run("python", "-c", examples[0], env=cloud.client_environment("alice"))
 
     assert result.returncode == 0, result.stderr
     lines = result.stdout.splitlines()
@@ -150,14 +152,14 @@ def test_the_manuals_example_runs(locked, alice, cloud, commands):
 
 
 def test_the_manuals_example_makes_a_change_under_the_waiver_that_its_refusal_offers(
-    alice, lock_port, cloud, commands
+    alice, lock_port, cloud, commands, examples
 ):
     own, quarantined = alice.new_port(), alice.new_port()
     lock_port(own, locked_by="owner")
     lock_port(quarantined, locked_by="admin")
 
     passed, refused = (
-        commands.run("python", "-c", WAIVING, port, env=cloud.client_environment("alice"))
+        commands.run("python", "-c", examples[1], port, env=cloud.client_environment("alice"))
         for port in (own, quarantined)
     )
 

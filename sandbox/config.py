@@ -14,6 +14,8 @@ _PLUGINS = "router,trunk,qos,port_forwarding"
 # The line that switches each half off.
 STOCK_NOVA: Config = {"oslo_messaging_notifications": {"driver": None}}
 STOCK_NEUTRON: Config = {"DEFAULT": {"service_plugins": _PLUGINS}}
+# Nova as the README installs it, without the tests' long timeout.
+DEFAULT_NOVA: Config = {"port_lock": {"timeout": None}}
 
 
 def merge(*configs: Config) -> Config:
@@ -27,6 +29,8 @@ def merge(*configs: Config) -> Config:
 def write(path: Path, config: Config) -> None:
     lines = []
     for section, options in config.items():
+        if all(value is None for value in options.values()):
+            continue
         lines.append(f"[{section}]")
         for name, value in options.items():
             values = value if isinstance(value, list) else [value]
@@ -108,7 +112,7 @@ def neutron(site: Site) -> Config:
             "type_drivers": "local,flat",
             # The trunk plugin loads only beside a driver that it knows.
             "mechanism_drivers": "sandbox,openvswitch",
-            "extension_drivers": "port_security,dns,qos",
+            "extension_drivers": "port_security,dns,qos,tag_ports_during_bulk_creation",
         },
         "nova": account(site, "neutron"),
         "quotas": {

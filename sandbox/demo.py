@@ -8,7 +8,6 @@ from pathlib import Path
 from sandbox import SandboxError, cloud, config
 from sandbox.console import clean_exit, say
 
-_ENFORCING = {"port_lock": {"path_protection": "enforce", "tag_passes": "owner"}}
 _BOOT = "openstack server create --flavor small --image tiny --network private --wait -c status"
 
 
@@ -78,7 +77,7 @@ def _upgrade(terminal: _Terminal, running: cloud.Cloud) -> None:
     port = terminal.boot("archive")
     terminal.run("alice", "openstack server lock --reason 'locked last year' archive")
     _chapter("Neutron gets the plugin. The old lock doesn't protect the port yet.")
-    running.configure(neutron=_ENFORCING)
+    running.configure(neutron={})
     terminal.run("alice", f"openstack port set --disable {port}")
     terminal.run("alice", f"openstack port set --enable {port}")
     _chapter("One sync, and it does.")
@@ -88,7 +87,10 @@ def _upgrade(terminal: _Terminal, running: cloud.Cloud) -> None:
 
 
 def main() -> None:
-    with clean_exit(), cloud.running(overrides={"neutron": _ENFORCING}, report=say) as running:
+    with (
+        clean_exit(),
+        cloud.running(overrides={"nova": config.DEFAULT_NOVA}, report=say) as running,
+    ):
         terminal = _Terminal(running)
         _lock(terminal)
         _upgrade(terminal, running)

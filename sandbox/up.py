@@ -10,9 +10,11 @@ from sandbox import SandboxError, cloud, config, horizon
 from sandbox.console import clean_exit, say
 from sandbox.site import PASSWORD, PROFILES
 
-_STOCK = {"nova": config.STOCK_NOVA, "neutron": config.STOCK_NEUTRON}
-# So that the dashboard has a held path to show.
-_WITH_PATH = {"neutron": {"port_lock": {"path_protection": "enforce"}}}
+_OURS = {"nova": config.DEFAULT_NOVA}
+_STOCK = {
+    "nova": config.merge(config.DEFAULT_NOVA, config.STOCK_NOVA),
+    "neutron": config.STOCK_NEUTRON,
+}
 
 
 def _describe(running: cloud.Cloud) -> None:
@@ -38,11 +40,9 @@ def main() -> None:
     parser.add_argument(
         "--stock", action="store_true", help="enable neither half, and make no table"
     )
-    parser.add_argument(
-        "--dashboard", action="store_true", help="run Horizon too, and enforce path protection"
-    )
+    parser.add_argument("--dashboard", action="store_true", help="run Horizon too")
     args = parser.parse_args()
-    overrides = _STOCK if args.stock else _WITH_PATH if args.dashboard else {}
+    overrides = _STOCK if args.stock else _OURS
     with clean_exit(), contextlib.ExitStack() as stack:
         if args.dashboard:
             horizon.prepare()

@@ -6,6 +6,7 @@ from concurrent import futures
 import pytest
 
 from nova_port_lock import api
+from tests.support.crowd import Crowd
 from tests.support.path import tag
 from tests.support.user import User, new_id, ok, refusal
 from tests.support.waivers import (
@@ -38,8 +39,8 @@ def kept(neutron):
     return check
 
 
-def locks_on(user, resource_id):
-    found = user.neutron.get(api.ADDRESS_LOCK_PATH, params={"resource_id": resource_id})
+def locks_on(user, resource_id, **filters):
+    found = user.neutron.get(api.ADDRESS_LOCK_PATH, params={"resource_id": resource_id, **filters})
     return ok(found)[api.ADDRESS_LOCKS]
 
 
@@ -149,33 +150,111 @@ def test_an_external_network_does_not_take_a_locked_floating_ip_along(alice, bob
     ok(admin.neutron.delete(f"/networks/{network}"))
 
 
-def test_a_vip_behind_a_whole_range_is_kept_by_an_address_lock(alice, lock_port, neutron, kept):
+def test_a_vip_behind_a_whole_range_is_kept_by_an_address_lock(alice, lock_port, kept):
     network = alice.network()
     bare, vip = alice.new_port(network), alice.new_port(network)
     lock_port(alice.new_port(network, allowed_address_pairs=[{"ip_address": "10.0.0.0/8"}]))
     lock_address(alice, "port", vip)
 
-    with neutron.options(path_protection="enforce"):
-        ok(alice.delete_port(bare))
-        kept(alice.delete_port, vip)
+    ok(alice.delete_port(bare))
+    kept(alice.delete_port, vip)
 
 
-def test_no_mode_tag_or_waiver_applies_but_a_service_passes_and_takes_the_lock_along(
-    alice, admin, service, neutron, kept, no_waivers_left
-):
+def test_no_mode_tag_or_waiver_applies(alice, admin, service, neutron, kept, no_waivers_left):
     port = alice.new_port()
     lock_address(alice, "port", port)
     tag(alice, "port", port)
     waive(admin, "cloud", None, user_id=None)
-    nova = service.through()
-    nova.neutron.additional_headers = {api.SERVER_HEADER: new_id()}
 
     with neutron.options(port_protection="off", enforced_projects="f" * 32):
-        kept(admin.delete_port, port)
-        kept(nova.delete_port, port)
-        ok(service.delete_port(port))
+        for user in (admin, service, service.sending({api.SERVER_HEADER: new_id()})):
+            kept(user.delete_port, port)
 
-    assert locks_on(admin, port) == []
+
+def test_a_service_is_refused_a_ports_address_and_told_how_to_leave_the_port_behind(
+    alice, service, neutron, kept
+):
+    """As Octavia is, when it deletes a load balancer."""
+    port, log = alice.new_port(), neutron.log()
+    ok(service.update_port(port, device_id=f"lb-{new_id()}", device_owner="Octavia"))
+    lock = lock_address(alice, "port", port)
+    services = [service, alice.vouched_for(service), service.sending({api.SERVER_HEADER: new_id()})]
+
+    for user in services:
+        kept(user.update_port, port, fixed_ips=[])
+        answer = kept(user.delete_port, port)
+        assert data(answer)["ways_out"][0] == {"type": "disown", "port": port}
+        assert ways_out(answer)[1:] == ["delete_address_lock"]
+        assert f"openstack port unset --device --device-owner {port}" in answer.text
+
+    assert [line["address_lock"] for line in records(log, api.REFUSAL_LINE)] == [lock["id"]] * 6
+    ok(service.update_port(port, admin_state_up=False, fixed_ips=alice.port(port)["fixed_ips"]))
+    ok(alice.update_port(port, device_id="", device_owner=""))
+    assert locks_on(alice, port) == [lock]
+
+
+def test_a_service_is_refused_a_floating_ip_and_a_gateway(alice, admin, service, kept):
+    """As Trove is, whose account is an admin too."""
+    network, router = alice.routed_network()
+    port, trove = alice.new_port(network), admin.vouched_for(service)
+    floating = alice.create("floatingip", floating_network_id=alice.public, port_id=port)["id"]
+    lock_address(alice, "floatingip", floating)
+    lock_address(alice, "router", router)
+
+    answer = kept(trove.neutron.delete, f"/floatingips/{floating}")
+
+    assert data(answer)["ways_out"][0] == {"type": "disassociate", "floatingip": floating}
+    assert ways_out(answer)[1:] == ["delete_address_lock"]
+    ok(trove.delete_port(port))
+    assert ok(alice.neutron.get(f"/floatingips/{floating}"))["floatingip"]["port_id"] is None
+    cleared = {"router": {"external_gateway_info": {}}}
+    assert ways_out(kept(trove.neutron.put, f"/routers/{router}", json=cleared)) == [
+        "delete_address_lock"
+    ]
+
+
+@pytest.mark.parametrize("kind", api.ADDRESS_LOCK_TYPES)
+def test_a_lock_follows_a_resource_that_sql_moves_to_another_project(
+    alice, bob, admin, cloud, kept, kind
+):
+    fields = {
+        "port": {"network_id": alice.network()},
+        "floatingip": {"floating_network_id": alice.public},
+        "router": {"external_gateway_info": {"network_id": alice.public}},
+    }
+    id_ = alice.create(kind, **fields[kind])["id"]
+    lock = lock_address(alice, kind, id_, reason="moved along")
+    url = f"{api.ADDRESS_LOCK_PATH}/{lock['id']}"
+
+    move = f"UPDATE {kind}s SET project_id = :project WHERE id = :id"
+    Crowd(cloud).sql("neutron", move, project=bob.project, id=id_)
+
+    moved = lock | dict.fromkeys(("project_id", "tenant_id"), bob.project)
+    assert locks_on(bob, id_) == [moved] == [ok(bob.neutron.get(url))[api.ADDRESS_LOCK]]
+    assert locks_on(admin, id_, project_id=bob.project) == [moved]
+    assert locks_on(alice, id_) == locks_on(admin, id_, project_id=alice.project) == []
+    assert alice.neutron.get(url).status_code == unlock_address(alice, lock).status_code == 404
+    assert ways_out(kept(bob.neutron.delete, f"/{kind}s/{id_}")) == ["delete_address_lock"]
+    ok(unlock_address(bob, lock))
+    ok(admin.neutron.delete(f"/{kind}s/{id_}"))
+
+
+def test_several_are_created_all_or_none(alice, bob):
+    ports, taken = [alice.new_port() for _ in range(2)], alice.new_port()
+    lock_address(alice, "port", taken)
+
+    def create(*ids):
+        locks = [{"resource_type": "port", "resource_id": id_} for id_ in ids]
+        return alice.neutron.post(api.ADDRESS_LOCK_PATH, json={api.ADDRESS_LOCKS: locks})
+
+    spoilers = [(taken, 409), (ports[0], 409), (bob.new_port(bob.network()), 404), (5, 400)]
+    for last, status in spoilers:
+        assert create(*ports, last).status_code == status, last
+    assert create(*(new_id() for _ in range(1001))).status_code == 400
+    assert locks_on(alice, ports) == []
+
+    made = ok(create(*ports))[api.ADDRESS_LOCKS]
+    assert [[each] for each in made] == [locks_on(alice, port) for port in ports]
 
 
 def test_a_resource_has_one_of_each_kind_and_only_an_admin_deletes_an_admins(

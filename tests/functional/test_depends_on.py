@@ -61,7 +61,7 @@ def test_a_filters_queries_do_not_grow_with_its_values_which_have_a_limit(bob, n
 
 
 @pytest.mark.long
-def test_a_refusal_stops_counting_at_a_hundred(alice, service, neutron, cloud):
+def test_a_refusal_stops_counting_at_a_hundred(alice, service, cloud):
     network = alice.network()
     servers = [{"device_id": new_id(), "project_id": alice.project} for _ in range(103)]
     bare = {"network_id": network, "device_owner": "compute:nova", "security_groups": []}
@@ -69,8 +69,7 @@ def test_a_refusal_stops_counting_at_a_hundred(alice, service, neutron, cloud):
     ok(service.neutron.post("/ports", json={"ports": ports}))
     ok(service.neutron.post(api.PATH, json={api.COLLECTION: servers}))
 
-    with neutron.options(path_protection="enforce"):
-        answer = alice.neutron.put(f"/networks/{network}", json={"network": {"mtu": 1300}})
+    answer = alice.neutron.put(f"/networks/{network}", json={"network": {"mtu": 1300}})
 
     ids = ", ".join(f"'{each['device_id']}'" for each in servers)
     with cloud.database("neutron").begin() as connection:

@@ -3,23 +3,18 @@
 import itertools
 import json
 import types
+from urllib import parse
 
 import pytest
 
 from nova_port_lock import api
 from tests.support.path import tag
 from tests.support.user import new_id, ok, refusal
-from tests.support.waivers import advised_waiver, data, end, waive
+from tests.support.waivers import advised_waiver, data, end, records, waive
 
 # routing.DEPTH, as the manual states it.
 DEPTH = 4
 _numbers = itertools.count(1)
-
-
-@pytest.fixture(autouse=True)
-def enforce(configured, neutron):
-    with neutron.options(path_protection="enforce"):
-        yield
 
 
 def held(response):
@@ -243,7 +238,6 @@ def test_other_plugins_are_refused_at_their_door_or_not_at_all(alice, admin, clo
     options = {
         "DEFAULT": {"service_plugins": plugins},
         "oslo_policy": {"policy_file": policy},
-        "port_lock": {"path_protection": "enforce"},
     }
     network, router = alice.routed_network()
     address = alice.port(port := alice.new_port(network))["fixed_ips"][0]["ip_address"]
@@ -266,3 +260,29 @@ def test_other_plugins_are_refused_at_their_door_or_not_at_all(alice, admin, clo
         held(act(alice, router, "add_extraroutes", router={"routes": [route]}))
         alice.create("tunnel", router_id=router, route=route)
         assert ok(alice.neutron.get(f"/routers/{router}"))["router"]["routes"] == [route]
+
+
+@pytest.mark.real_backends
+def test_the_user_that_a_service_names_may_have_any_id(alice, service, lock_port, neutron):
+    """As an LDAP user has. A header carries only Latin-1, so it is percent-encoded."""
+    port, user, log = (
+        alice.new_port(),
+        "\N{LATIN CAPITAL LETTER L WITH STROKE}ucja 100%",
+        neutron.log(),
+    )
+    lock_port(port)
+
+    def disable(header):
+        nova = service.sending({api.SERVER_HEADER: new_id(), api.USER_HEADER: header})
+        return nova.update_port(port, admin_state_up=False)
+
+    assert waive(alice, "port", port, user_id=user)["user_id"] == user
+    for other in (
+        parse.quote("Lucja 100%"),
+        parse.quote(parse.quote(user)),
+        "%FF%",
+        "%F0%9F%94%92",
+    ):
+        refusal(disable(other))
+    ok(disable(parse.quote(user)))
+    assert [line["user"] for line in records(log, api.WAIVED_LINE)] == [user]

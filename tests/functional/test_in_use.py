@@ -10,8 +10,9 @@ from sandbox import config
 from tests.support import configs
 from tests.support.computes import HOST, forced_down, held_in_build, only_on
 from tests.support.neutron import Log
-from tests.support.user import new_id, ok, refusal
+from tests.support.user import User, new_id, ok, refusal
 from tests.support.waiting import eventually
+from tests.support.waivers import advised_waiver, ways_out
 
 
 @pytest.fixture
@@ -50,6 +51,14 @@ def test_following_the_advice_works(enforce, server, alice, commands):
 
     eventually(lambda: not alice.port(port)["device_id"])
     assert alice.delete_port(port).status_code == 204
+
+
+def test_a_waiver_is_offered_in_place_of_the_tag(enforce, server, alice, admin, cloud):
+    for user in (alice, admin):
+        answer = user.update_port(server.port, device_owner="")
+        assert ways_out(answer) == ["detach", "waiver"] and api.EXEMPT_TAG not in answer.text
+        assert advised_waiver(answer)["resource_id"] == server.port
+    assert "waiver" not in ways_out(User(cloud, "rita").delete_port(server.port))
 
 
 def test_other_updates_are_untouched(enforce, server, alice):

@@ -241,10 +241,11 @@ def test_any_reader_can_ask_for_the_modes_but_not_for_the_nova_account(cloud, ne
         assert ok(rita.neutron.get("/port-lock-settings"))["port_lock_settings"] == {
             "version": __version__,
             "in_use_protection": "audit",
-            "path_protection": "off",
+            "path_protection": "enforce",
             "port_protection": "enforce",
             "enforced_projects": None,
-            "tag_passes": "all",
+            "tag_passes": "owner",
+            "config_warnings": [],
             "waiver_retention_days": 400,
         }
     assert rita.neutron.get("/port-lock-settings/nova-account").status_code == 403

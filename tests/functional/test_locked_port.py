@@ -2,7 +2,9 @@
 
 import pytest
 
+from nova_port_lock import api
 from tests.support.user import new_id, ok, refusal
+from tests.support.waivers import data
 
 pytestmark = pytest.mark.real_backends
 
@@ -10,12 +12,21 @@ pytestmark = pytest.mark.real_backends
 def test_a_delete_is_refused_with_the_reason_and_the_way_out(locked, anyone):
     before = anyone.port(locked.port)
 
-    message = refusal(anyone.delete_port(locked.port))
+    answer = anyone.delete_port(locked.port)
 
+    message = refusal(answer)
     assert f"Port {locked.port} belongs to locked server {locked.id}" in message
     assert "(reason: payroll run)" in message
     assert f"openstack server unlock {locked.id}" in message
-    assert f"openstack server remove port {locked.id} {locked.port}" in message
+    assert (
+        message.count("openstack ") <= 2
+        and message.count(locked.id) + message.count(locked.port) <= 4
+    )
+    assert data(answer)["ways_out"][0] == {
+        "type": "unlock",
+        "server": locked.id,
+        "detach": locked.port,
+    }
     assert anyone.port(locked.port) == before
 
 
@@ -168,19 +179,54 @@ def test_a_clean_up_script_removes_every_port_but_the_locked_servers(locked, ali
 
 
 @pytest.mark.parametrize(
-    ("owner", "is_locked"),
-    [("compute:x", True), ("COMPUTE:x", True), ("cómpute:x", False), ("compute", False)],
+    ("owner", "host", "is_locked"),
+    [("compute:x", "", True), ("mine", "", True), ("", "compute1", True), ("", "", False)],
 )
 def test_the_attribute_the_filter_and_the_guards_agree_on_what_is_locked(
-    locked, alice, admin, service, owner, is_locked
+    locked, alice, admin, service, owner, host, is_locked
 ):
     fields = {"project_id": alice.project, "device_id": locked.id, "device_owner": owner}
-    port = service.new_port(network_id=alice.private, **fields)
+    port = service.new_port(network_id=alice.private, **fields, **{"binding:host_id": host})
     twin = admin.neutron.post("/ports", json={"port": {"network_id": alice.private, **fields}})
 
     assert alice.port(port)["locked"] is is_locked
     assert bool(alice.ports(id=port, locked=True)) is is_locked
     assert alice.update_port(port, admin_state_up=False).status_code == (409 if is_locked else 200)
-    assert twin.status_code == (409 if is_locked else 201)
-    for each in alice.ports(device_id=locked.id, device_owner=owner):
-        ok(service.delete_port(each["id"]))
+    refusal(twin)
+    ok(service.delete_port(port))
+
+
+@pytest.mark.parametrize("owner", ["mine", ""])
+def test_an_owner_cannot_keep_a_port_out_of_a_later_quarantine(server, alice, admin, owner):
+    ok(alice.update_port(server.port, device_owner=owner))
+
+    admin.lock(server)
+
+    try:
+        assert alice.port(server.port)["locked"] is True
+        refusal(alice.update_port(server.port, security_groups=[]))
+        refusal(alice.update_port(server.port, device_id=""))
+        refusal(alice.delete_port(server.port))
+        refusal(
+            alice.neutron.put(f"/networks/{alice.private}", json={"network": {"mtu": 1300}}),
+            api.PATH_LOCKED,
+        )
+    finally:
+        admin.unlock(server)
+        ok(alice.update_port(server.port, device_owner="compute:nova"))
+
+
+def test_novas_unbind_frees_a_port_that_keeps_its_device_id(alice, admin, service, lock_port):
+    port = alice.new_port()
+    server = lock_port(port)
+    ok(service.update_port(port, **{"binding:host_id": "compute1"}))
+
+    ok(service.update_port(port, device_owner="", **{"binding:host_id": None}))
+
+    assert alice.ports(id=port, fields=["device_id", "locked"]) == [
+        {"device_id": server, "locked": False}
+    ]
+    refusal(alice.update_port(port, device_owner="mine"))
+    refusal(admin.update_port(port, **{"binding:host_id": "compute1"}))
+    ok(alice.update_port(port, admin_state_up=False))
+    ok(alice.delete_port(port))

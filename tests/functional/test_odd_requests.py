@@ -82,5 +82,5 @@ def test_a_guard_turns_no_4xx_into_a_500(setting, admin, neutron):
                 on_stock = stock.neutron.request(url, method, json=body)
                 assert on_stock.status_code >= 500, (method, url, body)
 
-    with neutron.options(path_protection="enforce", in_use_protection="enforce"):
+    with neutron.options(in_use_protection="enforce"):
         check()

@@ -1,4 +1,4 @@
-"""[port_lock] path_protection: what a lock holds beyond the port."""
+"""What a lock holds beyond the port, with no option set."""
 
 import json
 
@@ -7,6 +7,7 @@ import pytest
 from nova_port_lock import api
 from tests.support.path import Path, tag, untag
 from tests.support.user import new_id, ok, refusal
+from tests.support.waivers import advised_waiver
 
 pytestmark = pytest.mark.real_backends
 
@@ -25,12 +26,6 @@ def path(alice, admin, service):
 
 
 @pytest.fixture
-def enforce(configured, neutron):
-    with neutron.options(path_protection="enforce"):
-        yield
-
-
-@pytest.fixture
 def untouched(path):
     before = path.state()
     yield
@@ -38,7 +33,7 @@ def untouched(path):
 
 
 def test_each_mistake_is_refused_with_both_ways_out_before_any_plugin_acts(
-    enforce, path, anyone, neutron, untouched
+    path, anyone, neutron, untouched
 ):
     for name, (request, _) in path.mistakes(anyone).items():
         with neutron.journal() as served:
@@ -50,7 +45,7 @@ def test_each_mistake_is_refused_with_both_ways_out_before_any_plugin_acts(
         assert [each["events"] for each in served if each["status"] == 409] == [[]], name
 
 
-def test_the_other_ways_to_the_same_harm_are_refused(enforce, path, alice, admin, untouched):
+def test_the_other_ways_to_the_same_harm_are_refused(path, alice, admin, untouched):
     gateway = {"network_id": alice.public}
     (floating_port,) = admin.ports(device_id=path.forwarder)
     policy = ok(admin.neutron.post("/qos/policies", json={"policy": {"shared": True}}))["policy"]
@@ -73,9 +68,7 @@ def test_the_other_ways_to_the_same_harm_are_refused(enforce, path, alice, admin
 
 
 @pytest.mark.ovn
-def test_the_actions_on_several_gateways_are_refused_unless_they_change_nothing(
-    enforce, path, admin
-):
+def test_the_actions_on_several_gateways_are_refused_unless_they_change_nothing(path, admin):
     def act(verb, gateways):
         body = {"external_gateways": gateways}
         return path.router_action(admin, f"{verb}_external_gateways", router=body)
@@ -90,10 +83,9 @@ def test_the_actions_on_several_gateways_are_refused_unless_they_change_nothing(
     assert ok(act("update", current))["router"]["external_gateways"] == current
 
 
-def test_novas_proxies_are_no_way_around(enforce, path, anyone, untouched):
+def test_novas_proxies_are_no_way_around(path, anyone, untouched):
     for doomed in (
         f"/os-security-group-rules/{path.rule}",
-        f"/os-security-groups/{path.named}",
         f"/os-floating-ips/{path.vip_floating}",
     ):
         response = anyone.nova.delete(doomed, microversion="2.35")
@@ -101,7 +93,7 @@ def test_novas_proxies_are_no_way_around(enforce, path, anyone, untouched):
         assert response.status_code == 409 and "port lock waiver create" in response.text, doomed
 
 
-def test_a_controller_that_deletes_every_rule_of_the_group_leaves_them_all(enforce, path, alice):
+def test_a_controller_that_deletes_every_rule_of_the_group_leaves_them_all(path, alice):
     rules = f"/security-group-rules?security_group_id={path.group}"
     before = ok(alice.neutron.get(rules))["security_group_rules"]
 
@@ -111,7 +103,34 @@ def test_a_controller_that_deletes_every_rule_of_the_group_leaves_them_all(enfor
     assert ok(alice.neutron.get(rules))["security_group_rules"] == before != []
 
 
-def test_a_stranger_gets_404_and_learns_nothing(enforce, path, bob, untouched):
+def test_a_purge_of_the_project_takes_nothing_from_the_path(path, alice, untouched):
+    """In the order of `neutron purge`, which goes on after each failure."""
+    answers = [
+        alice.neutron.delete(f"/floatingips/{each}") for each in (path.vip_floating, path.forwarder)
+    ]
+    answers += [alice.delete_port(each) for each in (path.vip, path.dhcp, path.port)]
+    answers.append(path.router_action(alice, "remove_router_interface", port_id=path.interface))
+    for rest in (
+        f"routers/{path.router}",
+        f"networks/{path.network}",
+        f"security-groups/{path.group}",
+    ):
+        answers.append(alice.neutron.delete(f"/{rest}"))
+
+    assert [each.status_code for each in answers] == [409] * 9
+
+
+def test_a_relayed_request_is_the_users_whatever_service_token_comes_along(
+    path, alice, service, untouched
+):
+    relayed = alice.vouched_for(service, {api.RELAYED_HEADER: "true"})
+
+    for name, (request, _) in path.mistakes(relayed).items():
+        assert advised_waiver(request()), name
+    refusal(relayed.update_port(path.port, admin_state_up=False))
+
+
+def test_a_stranger_gets_404_and_learns_nothing(path, bob, untouched):
     answers = {name: request() for name, (request, _) in path.mistakes(bob).items()}
     answers["the path"] = bob.neutron.get(f"/port-locks/{path.server.id}/path")
 
@@ -119,7 +138,7 @@ def test_a_stranger_gets_404_and_learns_nothing(enforce, path, bob, untouched):
     assert ok(bob.neutron.get(f"/port-locks?router_id={path.router}"))["port_locks"] == []
 
 
-def test_resending_any_held_resource_unchanged_passes(enforce, path, admin):
+def test_resending_any_held_resource_unchanged_passes(path, admin):
     writable = {
         f"/networks/{path.network}": "admin_state_up mtu qos_policy_id dns_domain router:external",
         f"/subnets/{path.subnet}": "dns_nameservers host_routes enable_dhcp gateway_ip",
@@ -141,7 +160,7 @@ def test_resending_any_held_resource_unchanged_passes(enforce, path, admin):
     ok(admin.neutron.put(f"/routers/{path.router}", json={"router": gateway}))
 
 
-def test_additions_and_harmless_changes_pass(enforce, alice, admin, service, lock_port):
+def test_additions_and_harmless_changes_pass(alice, admin, service, lock_port):
     path = Path(alice, admin, service)
     lock_port(path.port)
     held(alice.delete_port(path.vip))
@@ -158,7 +177,36 @@ def test_additions_and_harmless_changes_pass(enforce, alice, admin, service, loc
     ok(alice.delete_port(alice.new_port(path.network)))
 
 
-def test_a_second_network_on_the_same_router_is_built_and_torn_down(enforce, path, alice):
+def test_a_group_that_a_held_rule_names_is_deleted_once_it_is_empty(alice, lock_port):
+    group, bastions = (alice.create("security_group", name=new_id())["id"] for _ in range(2))
+    named = {"security_group_id": group, "direction": "ingress", "remote_group_id": bastions}
+    rule = f"/security-group-rules/{alice.create('security_group_rule', **named)['id']}"
+    bastion = alice.new_port(security_groups=[bastions])
+    lock_port(alice.new_port(security_groups=[group]))
+    held(alice.neutron.delete(rule))
+
+    refusal(alice.neutron.delete(f"/security-groups/{bastions}"), "SecurityGroupInUse")
+    ok(alice.delete_port(bastion))
+    ok(alice.neutron.delete(f"/security-groups/{bastions}"))
+
+    assert alice.neutron.get(rule).status_code == 404
+    refusal(alice.neutron.delete(f"/security-groups/{group}"), "SecurityGroupInUse")
+
+
+def test_a_first_dns_domain_is_an_addition_and_then_stays(alice, lock_port):
+    network = alice.network()
+    lock_port(alice.new_port(network))
+
+    def update(**fields):
+        return alice.neutron.put(f"/networks/{network}", json={"network": fields})
+
+    assert advised_waiver(update(dns_domain="first.test.", mtu=1300))["allow"] == ["mtu"]
+    ok(update(dns_domain="first.test."))
+    for domain in ("second.test.", ""):
+        assert advised_waiver(update(dns_domain=domain))["allow"] == ["dns_domain"]
+
+
+def test_a_second_network_on_the_same_router_is_built_and_torn_down(path, alice):
     network = alice.network()
     subnet = alice.subnet_of(network)
     added = ok(path.router_action(alice, "add_router_interface", subnet_id=subnet))
@@ -169,7 +217,7 @@ def test_a_second_network_on_the_same_router_is_built_and_torn_down(enforce, pat
     ok(alice.neutron.delete(f"/networks/{network}"))
 
 
-def test_the_api_lists_the_path_in_any_mode_and_the_locks_that_hold_a_resource(path, alice):
+def test_the_api_lists_the_path_and_the_locks_that_hold_a_resource(path, alice):
     def listed():
         items = ok(alice.neutron.get(f"/port-locks/{path.server.id}/path"))["path"]
         return {(item.pop("type"), item.pop("id")): item for item in items}
@@ -190,7 +238,7 @@ def test_the_api_lists_the_path_in_any_mode_and_the_locks_that_hold_a_resource(p
     assert exempt == {path.router, path.interface, path.gateway}
     assert locks(router_id=path.router) == locks(network_id=path.network) == [path.server.id]
     assert locks(security_group_id=path.group, router_id=path.router) == [path.server.id]
-    assert locks(security_group_id=path.named) == [path.server.id]
+    assert locks(security_group_id=path.named) == []
     assert locks(router_id=path.router, id=new_id()) == []
 
 
@@ -206,9 +254,7 @@ def test_every_mistake_works_as_on_stock_when_freed(alice, admin, service, neutr
     elif freed_by == "an unlock":
         ok(service.neutron.delete(f"/port-locks/{server}"))
     elif freed_by == "the service role":
-        alice = path.alice.through()
-        alice.neutron.additional_headers = {"X-Service-Token": service.session.get_token()}
-        mistakes = path.mistakes(alice)
+        mistakes = path.mistakes(alice.vouched_for(service))
 
     with neutron.options(path_protection=freed_by if freed_by in ("off", "audit") else "enforce"):
         answers = {name: request() for name, (request, _) in mistakes.items()}

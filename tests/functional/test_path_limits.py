@@ -1,7 +1,6 @@
 """Where a path ends, and the ways out of a refusal."""
 
 import json
-import shlex
 
 import pytest
 from neutron.common.utils import get_dhcp_agent_device_id
@@ -12,13 +11,7 @@ from tests.support.crowd import Crowd
 from tests.support.neutron import Log
 from tests.support.path import tag, untag
 from tests.support.user import User, new_id, ok, refusal
-from tests.support.waivers import records
-
-
-@pytest.fixture(autouse=True)
-def enforce(configured, neutron):
-    with neutron.options(path_protection="enforce", in_use_protection="enforce"):
-        yield
+from tests.support.waivers import advised_waiver, records, waive
 
 
 def held(response):
@@ -27,14 +20,6 @@ def held(response):
 
 def set_mtu(user, network):
     return user.neutron.put(f"/networks/{network}", json={"network": {"mtu": 1300}})
-
-
-def follow(commands, user, message, after):
-    """Run the commands that a refusal gives after those words."""
-    advice = message.partition(after)[2].partition(". ")[0]
-    for command in advice.split(" and then disown it: "):
-        result = commands.openstack(user, *shlex.split(command)[1:])
-        assert result.returncode == 0, result
 
 
 def test_a_tenants_lock_does_not_freeze_the_operators_network_or_router(alice, admin, lock_port):
@@ -174,6 +159,21 @@ def test_the_tag_works_until_it_is_removed_and_both_steps_are_logged(alice, lock
     }
 
 
+def test_a_tag_that_comes_with_a_new_port_is_logged(alice, neutron):
+    log, new = neutron.log(), {"network_id": alice.private}
+    tagged = {**new, "tags": ["blue", api.EXEMPT_TAG]}
+
+    one = alice.create("port", **tagged)
+    body = {"ports": [{**new, "tags": ["blue"]}, tagged, new]}
+    several = ok(alice.neutron.post("/ports", json=body))["ports"]
+
+    lines = records(log, api.TAG_LINE)
+    assert [line["resource"] for line in lines] == [one["id"], several[1]["id"]]
+    assert {(line["action"], line["resource_type"], line["user"]) for line in lines} == {
+        ("set", "port", alice.id)
+    }
+
+
 def test_the_tag_never_frees_a_locked_port_or_its_slaac_subnet(alice, lock_port):
     network = alice.network()
     modes = {"ipv6_address_mode": "slaac", "ipv6_ra_mode": "slaac"}
@@ -220,7 +220,6 @@ def test_it_works_with_no_other_plugin(alice, cloud, lock_port):
     options = {
         "DEFAULT": {"service_plugins": "port_lock"},
         "ml2": {"extension_drivers": "port_security"},
-        "port_lock": {"path_protection": "enforce"},
     }
     with cloud.extra_api("bare", "neutron", options) as url:
         alice = alice.through(neutron_url=url)
@@ -230,11 +229,12 @@ def test_it_works_with_no_other_plugin(alice, cloud, lock_port):
 
 
 @pytest.mark.heavy
-def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked_by_the_tag(alice, admin):
+def test_only_an_admins_waiver_moves_an_address_off_a_node_that_an_admin_locked(alice, admin):
     network, _ = alice.routed_network()
     dead, standby = (alice.boot([{"uuid": network}]) for _ in range(2))
     floating = alice.create("floatingip", floating_network_id=alice.public, port_id=dead.port)
     admin.lock(dead, "evacuating")
+    tag(alice, "floatingip", floating["id"])
 
     def move(to):
         body = {"floatingip": {"port_id": to.port}}
@@ -245,7 +245,7 @@ def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked_by_the_tag(
     assert alice.act(dead, "unlock").status_code == 403
     assert "ask an admin" in alice.act(dead, "removeSecurityGroup", {"name": "default"}).text
 
-    tag(alice, "floatingip", floating["id"])
+    waive(admin, "floatingip", floating["id"], user_id=None)
 
     ok(move(standby))
     ok(move(dead))
@@ -254,32 +254,21 @@ def test_a_cluster_moves_its_address_off_a_node_that_an_admin_locked_by_the_tag(
 
 
 @pytest.mark.heavy
-def test_the_port_of_a_locked_and_shelved_server_is_reclaimed_as_advised(alice, neutron, commands):
-    neutron.reload()
+def test_the_port_of_a_shelved_server_is_reclaimed_as_advised(alice, anyone, neutron):
     server = alice.boot()
     ok(alice.act(server, "shelve"))
     alice.wait(server, "SHELVED_OFFLOADED")
-    alice.lock(server)
-    message = refusal(alice.delete_port(server.port))
-
-    alice.unlock(server)
-    follow(commands, alice, message, "shelved server, disown it: ")
-
-    assert alice.delete_port(server.port).status_code == 204
-
-
-@pytest.mark.heavy
-def test_the_port_of_a_shelved_server_is_reclaimed_as_advised(alice, anyone, commands):
-    server = alice.boot()
-    ok(alice.act(server, "shelve"))
-    alice.wait(server, "SHELVED_OFFLOADED")
-    message = refusal(anyone.delete_port(server.port), api.PORT_IN_USE)
     detach = anyone.nova.delete(f"/servers/{server.id}/os-interface/{server.port}")
     assert detach.status_code == 409
 
-    follow(commands, anyone, message, "with a tag: ")
+    with neutron.options(in_use_protection="enforce"):
+        answer = anyone.delete_port(server.port)
+        waive(anyone, **advised_waiver(answer))
+        # From Neutron 29, policy keeps a member from deleting a port that has an owner.
+        if "--device-owner" in answer.text:
+            ok(anyone.update_port(server.port, device_owner=""))
 
-    assert anyone.delete_port(server.port).status_code == 204
+        assert anyone.delete_port(server.port).status_code == 204
 
 
 def test_each_refusal_is_logged_with_the_request_id_that_the_user_got(locked, alice, cloud):
@@ -326,10 +315,10 @@ def test_each_refusal_is_logged_with_the_request_id_that_the_user_got(locked, al
 
 
 def test_an_audit_line_says_that_policy_denied_the_request_anyway(server, cloud, neutron):
-    neutron.reload(in_use_protection="audit")
     log = neutron.log()
 
-    assert User(cloud, "rita").delete_port(server.port).status_code == 403
+    with neutron.options(in_use_protection="audit"):
+        assert User(cloud, "rita").delete_port(server.port).status_code == 403
 
     (line,) = log.lines(api.AUDIT_LINE)
     assert json.loads(line.partition(api.AUDIT_LINE)[2])["denied_by_policy"] is True

@@ -19,8 +19,8 @@ def sides(cloud, admin):
     """The admin at each of three new processes: Neutron's own count depends on a process's past."""
     configs = {
         "stock": config.STOCK_NEUTRON,
-        "default": {},
-        "enforcing": {"port_lock": {"path_protection": "enforce"}},
+        "no-path": {"port_lock": {"path_protection": "off"}},
+        "enforcing": {},
     }
     with contextlib.ExitStack() as running:
         yield {
@@ -72,7 +72,7 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, lock_port, s
     free = {"list": 0, "show": 0, "rename": 0}
     on_path = ["network", "held network", "held router"]
     allowed = {**free, "update": 1, "delete": 1, **dict.fromkeys(on_path, 0)}
-    found = extra("default", *requests)
+    found = extra("no-path", *requests)
     assert {name: count for name, count in found.items() if count > allowed[name]} == {}
     assert found["delete"] == 1, "the count must see the guard's own query"
     assert extra("enforcing", *free, "network") == {**free, "network": 1}

@@ -27,7 +27,7 @@ def settings(user):
 
 @pytest.mark.parametrize(("mode", "lines"), [("off", 0), ("audit", 2)])
 def test_the_port_lock_can_be_off_or_audited(alice, lock_port, neutron, mode, lines):
-    neutron.reload(port_protection=mode)
+    neutron.reload(port_protection=mode, path_protection="off")
     network, _ = alice.routed_network()
     port, log = alice.new_port(network), neutron.log()
     floating = alice.create("floatingip", floating_network_id=alice.public, port_id=port)["id"]
@@ -69,6 +69,43 @@ def test_a_pilot_goes_by_the_locks_project_whoever_calls(alice, bob, admin, lock
         [alice.project],
         [],
     ]
+
+
+def test_a_wrong_value_on_reload_is_named_and_changes_nothing(admin, neutron):
+    before = settings(admin)
+    wrong = {
+        "waiver_retention_days": [""],
+        "enforced_projects": ["all", "*", "payroll", f"{admin.project},lab"],
+        "path_protection": [""],
+    }
+
+    for option, values in wrong.items():
+        for value in values:
+            changed = {option: value, "tag_passes": "none"}
+            (line,) = neutron.reload(expect="Keeping the previous", **changed)
+            assert option in line, value
+
+    assert settings(admin) == before
+    ok(admin.neutron.get(api.WAIVER_PATH))
+
+
+def test_a_misspelt_option_is_logged_and_shown_to_those_who_can_mend_it(
+    alice, admin, service, neutron
+):
+    log = neutron.log()
+
+    neutron.reload(**{"path-protection": "off", "writable_attributes": "name,security_group"})
+
+    warnings = settings(admin)["config_warnings"]
+    assert len(warnings) == 2 and all(log.lines(each) for each in warnings)
+    for wrong, right in (
+        ("'path-protection'", "path_protection"),
+        ("'security_group'", "security_groups"),
+    ):
+        assert [each for each in warnings if wrong in each and right in each]
+    assert [settings(user)["config_warnings"] for user in (service, alice)] == [warnings, []]
+    neutron.reload()
+    assert settings(admin)["config_warnings"] == []
 
 
 def test_an_address_lock_refuses_during_an_audit_too(alice, neutron):

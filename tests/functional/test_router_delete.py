@@ -8,15 +8,14 @@ pytestmark = pytest.mark.real_backends
 
 
 @pytest.fixture
-def held_router(alice, service, neutron):
+def held_router(alice, service):
     """With no floating IP, for the sake of which Neutron itself would keep the gateway."""
     network, router = alice.routed_network()
     server = new_id()
     port = alice.new_port(network)
     ok(service.update_port(port, device_id=server, device_owner="compute:nova"))
     service.create("port_lock", device_id=server, project_id=alice.project)
-    with neutron.options(path_protection="enforce"):
-        yield f"/routers/{router}"
+    yield f"/routers/{router}"
     ok(service.neutron.delete(f"/port-locks/{server}"))
     ok(service.delete_port(port))
 

@@ -112,7 +112,7 @@ def test_nova_makes_stocks_requests_and_gets_the_same_results(neutron, cloud):
     stock_states, stock = observe(alice, admin, neutron, False, assert_stock)
     cloud.configure(nova=configs.NO_HEALING, neutron=configs.NO_EVENTS)
     unlocked_states, unlocked = observe(alice, admin, neutron, False, assert_unlocked)
-    with neutron.options(path_protection="enforce", in_use_protection="enforce"):
+    with neutron.options(in_use_protection="enforce"):
         locked_states, locked = observe(alice, admin, neutron, True, assert_locked)
 
     assert unlocked_states == locked_states == stock_states

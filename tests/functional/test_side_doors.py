@@ -61,7 +61,6 @@ def neutron_doors(wired, user):
     joining = {"device_id": wired.server.id, "device_owner": "compute:nova"}
     new = {"network_id": wired.network, "project_id": wired.floating["project_id"], **joining}
     spare = user.new_port(project_id=new["project_id"])
-    named = user.new_port(project_id=new["project_id"], device_id=wired.server.id)
     extra = {"sub_ports": [{**wired.subport, "port_id": spare, "segmentation_id": 8}]}
 
     def put(path, **body):
@@ -73,7 +72,13 @@ def neutron_doors(wired, user):
         "create a port on the server": lambda: call.post("/ports", json={"port": new}),
         "the same in bulk": lambda: call.post("/ports", json={"ports": [new, new]}),
         "join a port to the server": put(f"/ports/{spare}", port=joining),
-        "join in two steps": put(f"/ports/{named}", port={"device_owner": "compute:nova"}),
+        "name the server under another owner": put(
+            f"/ports/{spare}", port={**joining, "device_owner": "mine"}
+        ),
+        "name it with no owner": put(f"/ports/{spare}", port={"device_id": wired.server.id}),
+        "create such a port": lambda: call.post(
+            "/ports", json={"port": {**new, "device_owner": ""}}
+        ),
         "delete the SLAAC subnet": lambda: call.delete(f"/subnets/{wired.slaac}"),
         "delete the trunk": lambda: call.delete(wired.trunk),
         "disable the trunk": put(wired.trunk, trunk={"admin_state_up": False}),

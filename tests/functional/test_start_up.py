@@ -43,13 +43,20 @@ def test_a_wrong_value_lists_the_right_ones(cloud, project, option, choices):
     assert option in message and choices in message
 
 
-def test_a_misspelt_writable_attribute_is_reported(cloud):
-    options = {"port_lock": {"writable_attributes": "name,security_group"}}
+def test_an_empty_number_is_a_wrong_value(cloud):
+    message = start_failure(cloud, "neutron", {"port_lock": {"waiver_retention_days": ""}})
+
+    assert "waiver_retention_days is empty" in message
+
+
+def test_a_misspelt_option_or_writable_attribute_is_reported(cloud):
+    options = {"port_lock": {"writable_attributes": "name,security_group", "tag-passes": "all"}}
     with cloud.extra_api("misspelt", "neutron", options):
         log = (cloud.site.root / "log" / "misspelt.log").read_text()
 
     (line,) = [line for line in log.splitlines() if "which is not an attribute" in line]
-    assert "'security_group'" in line and "Did you mean 'security_groups'?" in line
+    assert "'security_group'" in line and re.search("Did you mean '?security_groups", line)
+    assert re.search("'tag-passes'.* Did you mean tag_passes", log)
 
 
 def test_nova_logs_a_misspelt_option_with_the_nearest_name(cloud):

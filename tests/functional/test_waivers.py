@@ -22,10 +22,11 @@ pytestmark = [pytest.mark.real_backends, pytest.mark.usefixtures("no_waivers_lef
 _mtus = itertools.cycle(range(1300, 1400))
 
 
-@pytest.fixture(autouse=True)
-def enforce(configured, neutron):
-    with neutron.options(path_protection="enforce"):
-        yield
+@pytest.fixture
+def reload(neutron):
+    """Change Neutron's options for the rest of the test."""
+    yield neutron.reload
+    neutron.reload()
 
 
 def set_mtu(user, network, **more):
@@ -119,7 +120,9 @@ def test_every_pair_of_caller_and_grantor(alice, carol, admin, lock_port, locked
     for grantor, named in itertools.product((alice, admin), (alice, admin, None)):
         waiver = waive(grantor, "project", alice.project, user_id=named and named.id)
         for caller in callers:
-            passes = named in (caller, None) and (grantor is admin or locked_by != "admin")
+            passes = named in (caller, None) and (
+                locked_by != "admin" or (grantor is admin and named is not None)
+            )
             answers = [set_mtu(caller, network), toggle(caller, admin, port)]
             assert {each.status_code for each in answers} == {200 if passes else 409}, (
                 grantor.name,
@@ -142,6 +145,58 @@ def test_an_owners_waiver_stops_at_an_admins_lock_that_comes_later(alice, admin,
     assert "openstack" not in refusal(answer, api.PATH_LOCKED)
     waive(admin, "server", quarantined, user_id=alice.id)
     ok(set_mtu(alice, network))
+
+
+@pytest.mark.parametrize("kind", ["project", "cloud"])
+def test_a_wide_waiver_for_anyone_voids_no_quarantine(alice, admin, lock_port, kind):
+    networks = {by: alice.network() for by in ("owner", "admin")}
+    subject = alice.project if kind == "project" else None
+    waive(admin, kind, subject, user_id=None, expires_in=None)
+    for by, network in networks.items():
+        lock_port(port := alice.new_port(network), locked_by=by)
+
+    ok(set_mtu(alice, networks["owner"]))
+    for user in (alice, admin):
+        refusal(set_mtu(user, networks["admin"]), api.PATH_LOCKED)
+        refusal(toggle(user, admin, port))
+
+    waive(admin, kind, subject, user_id=alice.id)
+    ok(toggle(alice, admin, port))
+    waive(admin, "network", networks["admin"], user_id=None)
+    ok(set_mtu(admin, networks["admin"]))
+
+
+def test_a_new_waiver_warns_of_an_admins_lock_that_it_cannot_pass(alice, admin, lock_port):
+    network, other = alice.network(), alice.network()
+    port = alice.new_port(network)
+    server = lock_port(port, locked_by="admin")
+    lock_port(alice.new_port(other), locked_by="owner")
+
+    def warning(*args, **fields):
+        return ok(try_waiver(*args, **fields))[api.WAIVER]["warning"]
+
+    subjects = {"port": port, "network": network, "subnet": alice.subnet_of(network)}
+    for subject in (subjects | {"server": server, "project": alice.project}).items():
+        assert "admin" in warning(alice, *subject), subject
+        assert warning(admin, *subject) is None, subject
+    assert warning(alice, "network", other) is None
+    assert warning(admin, "server", server, user_id=None) is None
+    assert "admin" in warning(admin, "project", alice.project, user_id=None)
+    assert "admin" in warning(admin, "cloud", None, user_id=None)
+
+
+def test_an_admins_waiver_of_a_project_works_in_upper_case_and_takes_no_name(
+    alice, admin, lock_port
+):
+    network = alice.network()
+    lock_port(alice.new_port(network))
+
+    named = try_waiver(admin, "project", "payroll")
+    waiver = waive(admin, "project", alice.project.upper())
+
+    assert named.status_code == 400 and "resource_id" in named.text
+    assert waiver["resource_id"] == waiver["project_id"] == alice.project
+    ok(set_mtu(admin, network))
 
 
 def test_each_of_several_locks_must_be_passed_and_no_unlock_is_offered_meanwhile(
@@ -273,10 +328,13 @@ def test_one_that_ran_out_or_was_ended_passes_nothing_whatever_the_clock(alice, 
     refusal(set_mtu(alice, network), api.PATH_LOCKED)
 
 
-def test_it_lifts_in_use_protection_and_never_neutrons_policy(server, alice, admin, cloud, neutron):
-    neutron.reload(in_use_protection="enforce")
+def test_it_lifts_in_use_protection_and_never_neutrons_policy(server, alice, admin, cloud, reload):
+    reload(in_use_protection="enforce")
     was = {name: admin.port(server.port)[name] for name in ("device_id", "device_owner")}
-    assert ways_out(admin.update_port(server.port, device_owner="compute:x")) == ["detach", "tag"]
+    assert ways_out(admin.update_port(server.port, device_owner="compute:x")) == [
+        "detach",
+        "waiver",
+    ]
     rita = User(cloud, "rita")
     waive(alice, "server", server.id, user_id=None)
 
@@ -304,11 +362,15 @@ def test_no_waiver_is_offered_for_what_policy_denies(alice, cloud, lock_port):
 
 
 @pytest.mark.parametrize(
-    ("tag_passes", "passed"), [("all", ["owner", "admin"]), ("owner", ["owner"]), ("none", [])]
+    ("tag_passes", "passed"),
+    [
+        pytest.param("all", ["owner", "admin"], marks=pytest.mark.heavy),
+        pytest.param(None, ["owner"], id="by default"),
+        pytest.param("none", [], marks=pytest.mark.heavy),
+    ],
 )
-@pytest.mark.heavy
-def test_whose_locks_the_tag_passes(alice, lock_port, neutron, tag_passes, passed):
-    neutron.reload(path_protection="enforce", tag_passes=tag_passes)
+def test_whose_locks_the_tag_passes(alice, lock_port, reload, tag_passes, passed):
+    reload(tag_passes=tag_passes)
     network, _ = alice.routed_network()
     tag(alice, "network", network)
 
@@ -339,22 +401,3 @@ def test_only_a_request_on_its_way_to_a_refusal_reads_waivers(alice, lock_port, 
     assert not reads_waivers(lambda: set_mtu(alice, free))
     assert not reads_waivers(lambda: alice.neutron.put(f"/networks/{held}", json=resend))
     assert reads_waivers(lambda: set_mtu(alice, held))
-
-
-def test_nova_can_ask_on_a_users_behalf_even_before_the_first_sync(alice, bob, neutron):
-    lock = api.Lock(new_id(), alice.project, "owner", "not synced")._asdict()
-
-    def ask(user=alice, attributes=("security_groups",), **changed):
-        body = {api.RESOURCE: lock | changed, "attributes": attributes}
-        return user.neutron.post(api.CHECK_PATH, json=body)
-
-    assert ask(bob).status_code == 403
-    bad = [ask(attributes=each) for each in ([], ["colour"], 5, [[]])]
-    bad += [ask(**{name: odd}) for name in lock for odd in (5, ["x"])]
-    assert {each.status_code for each in bad} == {400}
-    waive(alice, **advised_waiver(ask()))
-    assert ask().status_code == 204
-    refusal(ask(attributes=["fixed_ips"]))
-    assert ways_out(ask(locked_by="admin")) == ["ask_admin"]
-    neutron.reload(port_protection="audit")
-    assert ask(locked_by="admin").status_code == 204

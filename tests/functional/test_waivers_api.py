@@ -68,6 +68,64 @@ def test_an_admins_belongs_to_the_resources_project_and_the_clouds_to_none(alice
     assert (end(alice, theirs).status_code, end(alice, cloud).status_code) == (403, 404)
 
 
+def test_the_reason_of_an_admins_is_kept_from_the_project(alice, admin, cloud):
+    theirs = waive(admin, "network", alice.private, reason="abuse case", allow=["mtu"])
+    own = waive(alice, "project", alice.project, reason="planned")
+    ok(end(admin, waive(admin, "project", alice.project, reason="abuse case")))
+
+    for user in (alice, User(cloud, "rita")):
+        assert ok(show(user, theirs))[api.WAIVER] == theirs | {"reason": None}
+        assert listed(user, id=own["id"]) == [own]
+        for query in ("ended=true&ended=false", "fields=reason", "fields=reason&fields=id"):
+            assert "abuse" not in str(ok(user.neutron.get(f"{api.WAIVER_PATH}?{query}"))), query
+        assert (
+            "abuse" not in user.neutron.get(f"{api.WAIVER_PATH}/{theirs['id']}?fields=reason").text
+        )
+        # Either would let them guess it.
+        for query in ("reason=abuse case", "sort_key=reason&sort_dir=asc"):
+            assert user.neutron.get(f"{api.WAIVER_PATH}?{query}").status_code == 400, query
+    assert listed(admin, id=theirs["id"]) == [theirs] and theirs["reason"] == "abuse case"
+
+
+def test_a_servers_project_is_never_taken_from_a_port_that_anyone_could_make(
+    server, alice, bob, admin
+):
+    network, nowhere = bob.network(), new_id()
+    claims = [
+        bob.new_port(network, device_id=id_, device_owner="compute:nova")
+        for id_ in (server.id, server.id, server.id, nowhere)
+    ]
+    own = admin.new_port(network, device_id=server.id, device_owner="compute:nova")
+
+    waiver = waive(admin, "server", server.id)
+    unknown = try_waiver(admin, "server", nowhere)
+
+    for port in (*claims, own):
+        ok(admin.delete_port(port))
+    assert waiver["project_id"] == alice.project and ids(alice) == {waiver["id"]}
+    assert unknown.status_code in (201, 404) and listed(bob) == []
+
+
+def test_several_are_created_all_or_none(alice, bob):
+    def create(*networks):
+        common = {"resource_type": "network", "reason": "several"}
+        waivers = [{**common, "resource_id": id_} for id_ in networks]
+        return alice.neutron.post(api.WAIVER_PATH, json={api.WAIVERS: waivers})
+
+    mine = [alice.private, alice.create("network")["id"]]
+
+    for last, status in ((bob.create("network")["id"], 404), (new_id(), 404), (5, 400)):
+        assert create(*mine, last).status_code == status, last
+    assert create().status_code == create(*mine[:1] * 1001).status_code == 400
+    assert listed(alice, ended=[True, False]) == []
+
+    made = ok(create(*mine))[api.WAIVERS]
+    assert [(each["resource_id"], each["warning"]) for each in made] == [
+        (id_, None) for id_ in mine
+    ]
+    assert ids(alice) == {each["id"] for each in made}
+
+
 def test_only_those_who_could_unlock_may_waive(locked, alice, bob, service, cloud):
     mine = waive(alice, "server", locked.id.upper())
     assert mine["resource_id"] == locked.id
@@ -108,7 +166,7 @@ def test_bad_input_is_a_400_that_names_the_field(alice, admin):
     for field in good:
         refused(alice, {api.WAIVER: {k: v for k, v in good.items() if k != field}}, field)
     refused(admin, {api.WAIVER: good | {"resource_type": "cloud"}}, "resource_id")
-    refused(alice, {api.WAIVERS: [good]}, api.WAIVERS)
+    refused(alice, {api.WAIVERS: [good, good | {"allow": ["mut"]}]}, "allow")
     assert "Did you mean mtu" in refused(alice, {api.WAIVER: good | {"allow": ["mut"]}}, "allow")
     for query in ("ended=maybe", "created_after=yesterday", "colour=red", "limit=1&marker=x"):
         assert alice.neutron.get(f"{api.WAIVER_PATH}?{query}").status_code == 400, query
@@ -179,6 +237,8 @@ def test_a_project_that_reaches_its_limit_leaves_an_admin_room(alice, admin, clo
     assert answer.status_code == 409 and str(api.MAX_LIVE_WAIVERS) in answer.text
     waive(admin, "project", alice.project)
     ok(end(alice, first))
+    two = [{"resource_type": "project", "resource_id": alice.project, "reason": "two"}] * 2
+    assert alice.neutron.post(api.WAIVER_PATH, json={api.WAIVERS: two}).status_code == 409
     waive(alice, "project", alice.project)
 
 
@@ -215,6 +275,7 @@ def test_an_auditor_reads_all_and_changes_nothing_and_consumers_are_notified(ali
 
         assert {each["id"] for each in ok(whole)[api.WAIVERS]} == {each["id"] for each in waivers}
         assert ok(show(audrey, waivers[1]))[api.WAIVER] == waivers[1]
+        assert waivers[1]["reason"] == "test"
         assert end(audrey, waivers[0]).status_code == 403
         assert try_waiver(audrey, "project", alice.project).status_code == 403
         ok(end(alice, waivers[0]))
@@ -223,7 +284,10 @@ def test_an_auditor_reads_all_and_changes_nothing_and_consumers_are_notified(ali
 
     sent = [json.loads(line[line.index("{") :]) for line in log.lines("messaging.notification.")]
     ends = [
-        (message["event_type"], message["payload"][kind])
+        (
+            message["event_type"],
+            {k: v for k, v in message["payload"][kind].items() if k != "warning"},
+        )
         for message in sent
         for kind in (api.WAIVER, api.ADDRESS_LOCK)
         if message["event_type"].startswith(kind) and message["event_type"].endswith(".end")

@@ -10,9 +10,6 @@ from sandbox.packets.switch import Switch
 from tests.packets.support.probes import Probes
 from tests.packets.support.project import Project
 
-# On for the unlocked servers too, so that the lock is all that differs between the two sides.
-ENFORCING = {"neutron": {"port_lock": {"path_protection": "enforce"}}}
-
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -40,7 +37,7 @@ def cloud(request, on_agents):
         pytest.exit(
             "The tests in tests/packets need --profile packets.", pytest.ExitCode.USAGE_ERROR
         )
-    with agents.running(ENFORCING) if on_agents else sandbox.running("packets", ENFORCING) as up:
+    with agents.running({}) if on_agents else sandbox.running("packets") as up:
         yield up
         if request.session.testsfailed:
             up.keep_files = True

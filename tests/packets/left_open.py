@@ -64,6 +64,11 @@ ADDITIONS = [
 
 OTHER_SERVERS = [
     Case(
+        "Delete an empty group that a rule names",
+        delete("/security-groups/{newcomers}"),
+        undo=again("newcomers", "from_newcomers"),
+    ),
+    Case(
         "Take a peer out of the group that a rule names",
         update("/ports/{neighbour}", security_groups=["{peers}"]),
         "neighbour",
@@ -107,6 +112,7 @@ LEFT_OPEN = [*ADDITIONS, *OTHER_SERVERS, *OPERATORS]
 NEUTRON_REFUSES = [
     Case("Clear the subnet's gateway", update("/subnets/{back_v4}", gateway_ip=None)),
     Case("Make the security group stateless", update("/security-groups/{servers}", stateful=False)),
+    Case("Delete a group that has a port", delete("/security-groups/{peers}")),
     Case("Delete an address group that a rule names", delete("/address-groups/{office}")),
     Case("Delete a forwarding's floating IP", delete("/floatingips/{app_ip}")),
     Case(

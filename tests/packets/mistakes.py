@@ -328,11 +328,6 @@ SECURITY_GROUPS = [
         ),
     ),
     Case(
-        "Delete a group that a rule names",
-        delete("/security-groups/{newcomers}"),
-        undo=again("newcomers", "from_newcomers"),
-    ),
-    Case(
         "Remove addresses from an address group",
         action("/address-groups/{office}/remove_addresses", addresses=[layout.SIDE]),
         "routed subport",
@@ -430,7 +425,7 @@ QOS_RULES = [
     ),
 ]
 
-# Refused as PathLocked, under path_protection = enforce.
+# Refused as PathLocked.
 ON_THE_PATH = [
     *NETWORKS,
     *ROUTERS,
@@ -444,7 +439,7 @@ ON_THE_PATH = [
 ]
 
 _DB, _TRUNK = "/ports/{db}", "/trunks/{trunk}"
-# Refused as PortLocked, in every mode.
+# Refused as PortLocked.
 ON_THE_PORT = [
     Case("Delete the port", delete(_DB), _ALL_OF_DB, by="admin", undo=(_reattach_db,)),
     Case("Disable the port", update(_DB, admin_state_up=False), _ALL_OF_DB, brief=True),

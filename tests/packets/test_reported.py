@@ -1,7 +1,5 @@
 """Accidents that take several requests, each without path protection and then with it."""
 
-import contextlib
-
 import pytest
 
 from nova_port_lock import api
@@ -17,14 +15,8 @@ from tests.support.waiting import eventually
 INGRESS = ("from_outside", "from_neighbours", "from_newcomers", "from_office", "from_ipv6")
 
 
-@contextlib.contextmanager
 def path_protection_off(cloud):
-    neutron = NeutronControl(cloud)
-    neutron.reload(path_protection="off")
-    try:
-        yield
-    finally:
-        neutron.reload(path_protection="enforce")
+    return NeutronControl(cloud).options(path_protection="off")
 
 
 def test_a_controller_cannot_delete_the_rules_that_let_traffic_in(locked, probes, cloud, alice):

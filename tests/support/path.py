@@ -138,7 +138,6 @@ class Path:
             },
             self.group: {
                 "delete a rule": delete(f"/security-group-rules/{self.rule}"),
-                "delete a named group": delete(f"/security-groups/{self.named}"),
                 "remove addresses": put(
                     f"/address-groups/{self.addresses}/remove_addresses", addresses=["192.0.2.0/24"]
                 ),

@@ -1,5 +1,6 @@
 """A user of the sandbox, who speaks plain HTTP."""
 
+import copy
 import dataclasses
 import functools
 import itertools
@@ -73,6 +74,17 @@ class User:
     def through(self, **urls):
         """The same user, at another API process."""
         return User(self.cloud, self.name, **urls)
+
+    def sending(self, headers):
+        """The same user, whose requests to Neutron carry these headers."""
+        user = copy.copy(self)
+        user.neutron = copy.copy(self.neutron)
+        user.neutron.additional_headers = headers
+        return user
+
+    def vouched_for(self, service, headers=None):
+        """As a service sends a user's request: with its own token beside the user's."""
+        return self.sending({"X-Service-Token": service.session.get_token(), **(headers or {})})
 
     # Neutron
 

@@ -12,7 +12,10 @@ def try_waiver(user, resource_type, resource_id, **fields):
 
 
 def waive(user, resource_type, resource_id, **fields):
-    return ok(try_waiver(user, resource_type, resource_id, **fields))[api.WAIVER]
+    """The new waiver, as a GET shows it."""
+    waiver = ok(try_waiver(user, resource_type, resource_id, **fields))[api.WAIVER]
+    waiver.pop("warning", None)
+    return waiver
 
 
 def end(user, waiver):

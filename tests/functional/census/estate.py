@@ -48,7 +48,6 @@ def neutron_config(site):
             "notify_nova_on_port_status_changes": False,
         },
         "ovn": {"ovn_metadata_enabled": True},
-        "port_lock": {"path_protection": "enforce"},
     }
 
 

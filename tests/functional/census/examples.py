@@ -72,7 +72,6 @@ HELD = [
     update(_FORWARDING, internal_port=23),
     delete(_FORWARDING),
     delete("/security-group-rules/{ssh}"),
-    delete("/security-groups/{named_group}"),
     action("/address-groups/{office}/remove_addresses", addresses=["192.0.2.0/25"]),
     *_qos_updates(),
     on_server("addSecurityGroup", name="{named_group}"),
@@ -82,7 +81,6 @@ HELD = [
     on_server("addFloatingIp", address="{spare_ip[floating_ip_address]}"),
     on_server("removeFloatingIp", address="{web_ip[floating_ip_address]}"),
     delete("/os-floating-ips/{web_ip}"),
-    delete("/os-security-groups/{named_group}"),
     delete("/os-security-group-rules/{ssh}"),
 ]
 HELD_ON_OVN = [

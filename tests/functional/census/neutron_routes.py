@@ -100,9 +100,8 @@ _HELD = [
         *on("/floatingips/{id}/port_forwardings", "PUT DELETE"),
     ),
     held(
-        "The rules of a locked port's groups, and what they name",
+        "The rules of a locked port's groups, and the addresses that they name",
         "DELETE /security-group-rules/{id}",
-        "DELETE /security-groups/{id}",
         "PUT /address-groups/{id}/remove_addresses",
     ),
     held("The rules of a QoS policy on the path", *_each(_QOS_RULES + _QOS_ALIASES, "PUT")),
@@ -192,6 +191,11 @@ _HARMLESS = [
         "PUT /subnetpools/{id}/remove_prefixes",
     ),
     harmless(
+        "Neutron itself keeps a group that has a port. A rule that names an empty one admits "
+        "nobody",
+        "DELETE /security-groups/{id}",
+    ),
+    harmless(
         "Neutron itself refuses while the network has a server's port or a router's",
         "DELETE /networks/{id}",
         releases="The addresses of its DHCP ports. On an external network, every floating IP "
@@ -230,10 +234,6 @@ ENTRIES = [*_HELD, *_OPEN, *_HARMLESS]
 
 GAPS = [
     Gap(
-        "Changing anything on the path, unless `path_protection` is `enforce`",
-        "By default a lock holds only the port, its trunk and its floating IP",
-    ),
-    Gap(
         "Any change to what another project owns: a provider network, an operator's QoS policy, "
         "a shared router or group",
         "A tenant must not freeze it",
@@ -267,9 +267,14 @@ GAPS = [
         "We don't wrap those plugins, and a refusal in the middle of their request would leave "
         "it half done",
     ),
-    Gap("Anything on a resource with the tag `lock-exempt`, or under a waiver", "On purpose"),
+    Gap(
+        "Any change to a port that had lost both its `device_owner` and its host before the lock, "
+        "as a shelved server's can",
+        "Nova leaves a port so when it deletes the server, and that one must be free",
+    ),
+    Gap("Anything that a waiver or the tag `lock-exempt` passes", "On purpose"),
     Gap(
         "Any request with a service's token, even one that the service makes for a user",
-        "Services must be able to do their work",
+        "Services must be able to do their work. Only an address lock refuses them",
     ),
 ]

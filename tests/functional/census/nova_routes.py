@@ -20,11 +20,7 @@ ENTRIES = [
     ),
     held("A locked server's addresses", _SERVER + "removeFixedIp", releases="That fixed IP"),
     held("As through Neutron", "DELETE /os-floating-ips/{id}", releases="The floating IP"),
-    held(
-        "As through Neutron",
-        "DELETE /os-security-groups/{id}",
-        "DELETE /os-security-group-rules/{id}",
-    ),
+    held("As through Neutron", "DELETE /os-security-group-rules/{id}"),
     held(
         "Another server can't take a locked server's VIP or subport",
         "POST /servers",
@@ -59,6 +55,7 @@ ENTRIES = [
         "POST /os-security-group-rules",
         *on("/os-security-groups", "POST PUT"),
     ),
+    harmless("As through Neutron", "DELETE /os-security-groups/{id}"),
     harmless(
         "It writes nothing to Neutron",
         "PUT /servers/{id}",

@@ -33,6 +33,7 @@ def test_no_refusal_is_needless_or_changes_a_row_and_nothing_else_cuts_the_serve
         update("/ports/{pod}", admin_state_up=False),
         update("/subnets/{back_v4}", dns_nameservers=[]),
         delete("/security-group-rules/{ssh}"),
+        delete("/security-group-rules/{from_group}"),
         action("/address-groups/{office}/remove_addresses", addresses=["192.0.2.0/25"]),
         update("/floatingips/{vip_ip}", port_id=None),
         update("/floatingips/{web_ip}", port_id="{web}", qos_policy_id=None),
@@ -48,5 +49,4 @@ def test_the_oracle_sees_each_kind_of_cut(estate, call):
 
     estate.make(estate.admin, [call])
 
-    had = wiring.facts(estate.built.northbound, ports)
-    assert had - wiring.facts(estate.databases.read().northbound, ports)
+    assert wiring.lost(estate.built.northbound, estate.databases.read().northbound, ports)

@@ -125,5 +125,5 @@ class Walk:
         # Of the census's gaps, this is the only one that the moves can reach.
         if entry.kind == classes.OPEN or anothers:
             return None
-        had, has = (wiring.facts(each.northbound, self._ports) for each in (before, after))
-        return f"the server lost {sorted(had - has, key=str)}" if had - has else None
+        lost = wiring.lost(before.northbound, after.northbound, self._ports)
+        return f"the server lost {sorted(lost, key=str)}" if lost else None

@@ -177,3 +177,11 @@ class _Reader:
 def facts(northbound, port_ids):
     reader = _Reader(northbound)
     return {fact for id_ in port_ids for fact in reader.server_port(id_)}
+
+
+def lost(before, after, port_ids):
+    """The facts that have gone, but for rules that named an empty group, and so admitted nobody."""
+    groups = before["Port_Group"].values()
+    empty = [f"${group['name']}_" for group in groups if not _values(group["ports"])]
+    gone = facts(before, port_ids) - facts(after, port_ids)
+    return {fact for fact in gone if not any(name in str(fact) for name in empty)}

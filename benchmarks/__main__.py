@@ -4,7 +4,17 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from benchmarks import api_calls, backfill, deletion, hosts, path, proportion, waivers
+from benchmarks import (
+    api_calls,
+    backfill,
+    deletion,
+    hosts,
+    path,
+    proportion,
+    release,
+    shapes,
+    waivers,
+)
 from benchmarks.measure import Result
 from sandbox import cloud
 from sandbox.console import clean_exit, say
@@ -14,6 +24,8 @@ _PARTS = [
     "lock",
     "ports",
     "hosts",
+    "shapes",
+    "release",
     "waivers",
     "proportion",
     "path",
@@ -36,6 +48,11 @@ def _results(args: argparse.Namespace) -> Iterator[Result]:
                 yield from hosts.silent_hosts(running)
             # Nova takes no part in the rest, and its idle processes would only add noise.
             running.stop(*running.names("nova"))
+            if args.only in (None, "shapes"):
+                yield from shapes.waived_nodes(running, args.nodes)
+                yield from shapes.mesh(running, args.nodes)
+            if args.only == "release":
+                yield from release.side_by_side(running, args.against, args.rounds // 2)
             if args.only in (None, "waivers"):
                 yield from waivers.waived_writes(running, args.rounds // 2)
             if args.only in (None, "proportion"):
@@ -55,7 +72,13 @@ def main() -> int:
     parser.add_argument("--only", choices=_PARTS)
     parser.add_argument("--rounds", type=int, default=40, help="timed requests in each process")
     parser.add_argument("--servers", type=int, default=100_000, help="size of the first backfill")
+    parser.add_argument("--nodes", type=int, default=300, help="nodes and routers of the shapes")
+    parser.add_argument("--against", metavar="COMMIT", help="the baseline of --only release")
     args = parser.parse_args()
+    if bool(args.against) != (args.only == "release"):
+        parser.error("--only release and --against go together")
+    if not 30 <= args.nodes <= 1000:
+        parser.error("--nodes must be 30 to 1000")
     if args.rounds < 4 or args.servers < 2000 or args.servers % 10:
         parser.error("--rounds must be 4 or more, and --servers a multiple of 10 from 2000")
     missed = False

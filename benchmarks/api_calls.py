@@ -1,10 +1,13 @@
 """What a user's request costs, against a stock API process on the same databases."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import itertools
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import Result, Samples, Trial
@@ -31,6 +34,16 @@ class Api:
         url = f"{self.neutron}/{kind.replace('_', '-')}s"
         return str(self.http.post(url, json={kind: fields}).json()[kind]["id"])
 
+    def expecting(self, status: int, method: str, url: str, **options: Any) -> Trial:
+        """The trial of a request that must get this status."""
+
+        def send() -> None:
+            answer = self.http.request(url, method, raise_exc=False, **options)
+            if answer.status_code != status:
+                raise SandboxError(f"{url} answered {answer.status_code}: {answer.text}")
+
+        return lambda: send
+
     def network(self, cidr: str) -> str:
         network = self.create("network")
         self.create("subnet", network_id=network, cidr=cidr, ip_version=4)
@@ -56,14 +69,18 @@ class Api:
         return str(server)
 
 
-def pairs(cloud: Cloud, project: str, ours: Config, stock: Config) -> Iterator[dict[str, str]]:
-    """New API processes, a pair at a time: the URL of each side."""
-    sides = [("ours", ours), ("stock", stock)]
+def pairs(
+    cloud: Cloud, project: str, ours: Config, baseline: Config, python: Path | None = None
+) -> Iterator[dict[str, str]]:
+    """New API processes, a pair at a time: the URL of each side. `python` is the baseline's."""
+    sides = [("ours", ours, None), ("baseline", baseline, python)]
     for _ in range(_PAIRS):
         with contextlib.ExitStack() as running:
             yield {
-                side: running.enter_context(cloud.extra_api(f"{project}-{side}", project, settings))
-                for side, settings in sides
+                side: running.enter_context(
+                    cloud.extra_api(f"{project}-{side}", project, settings, at)
+                )
+                for side, settings, at in sides
             }
         sides.reverse()
 
@@ -95,9 +112,11 @@ def locking(cloud: Cloud, rounds: int) -> Iterator[Result]:
             for kind, before, timed, server in kinds
         }
         samples.take(trials, rounds)
-    yield samples.result("server lock", "ours one", "stock one", 1.2)
-    yield samples.result("server unlock", "ours unlock", "stock unlock", 1.3)
-    growth = samples.result("server lock on stock, 32 ports against 1", "stock many", "stock one")
+    yield samples.result("server lock", "ours one", "baseline one", 1.2)
+    yield samples.result("server unlock", "ours unlock", "baseline unlock", 1.3)
+    growth = samples.result(
+        "server lock on stock, 32 ports against 1", "baseline many", "baseline one"
+    )
     yield growth
     limit = 1.05 * growth.measured / growth.baseline
     yield samples.result("the same with our hooks", "ours many", "ours one", limit)
@@ -141,5 +160,5 @@ def ports(cloud: Cloud, rounds: int) -> Iterator[Result]:
         for _, trial, count, samples in requests:
             samples.take({side: trial(url) for side, url in urls.items()}, count)
     for what, _, _, samples in requests:
-        yield samples.result(what, "ours", "stock", 1.05)
+        yield samples.result(what, "ours", "baseline", 1.05)
     api.http.post(action, json={"unlock": None})

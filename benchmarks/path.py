@@ -1,27 +1,26 @@
-"""What path_protection = enforce adds to a write, beside 10,000 locked ports."""
+"""What holding the path adds to a write, beside 10,000 locked ports."""
 
 from __future__ import annotations
 
 import itertools
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from benchmarks import seed
 from benchmarks.api_calls import QUIET_NEUTRON, QUIET_STOCK_NEUTRON, Api, pairs
 from benchmarks.measure import Result, Samples, Trial
-from sandbox import config
 from sandbox.cloud import Cloud
 
 _LOCKED = 10_000
 # No index has both a port's network and its project, so this case reads one of the two crowds.
 _WORST = "the same, if its owner has as many locked ports elsewhere"
-ENFORCING = config.merge(QUIET_NEUTRON, {"port_lock": {"path_protection": "enforce"}})
 
 
-class Crowded:
-    """A routed network of `owner`'s and a security group, each with `tenant`'s locked ports."""
+class Routed:
+    """A network of `owner`'s, with the subnet 10.NUMBER.0.0/16 and a router."""
 
-    def __init__(self, cloud: Cloud, api: Api, number: int, owner: str, tenant: str) -> None:
+    def __init__(self, api: Api, number: int, owner: str) -> None:
         self.network = api.create("network", project_id=owner)
         self.subnet = api.create(
             "subnet",
@@ -32,13 +31,32 @@ class Crowded:
             # Clear of the seeded addresses, which Neutron's allocator doesn't know of.
             allocation_pools=[{"start": f"10.{number}.200.1", "end": f"10.{number}.250.1"}],
         )
-        self.group = api.create("security_group", name="crowd", project_id=owner)
         self.router = api.create("router", project_id=owner)
         api.http.put(
             f"{api.neutron}/routers/{self.router}/add_router_interface",
             json={"subnet_id": self.subnet},
         )
-        seed.lock_ports_on(cloud, _LOCKED, number, tenant, self.network, self.subnet, self.group)
+
+
+class Crowded(Routed):
+    """The same with a security group, both of which have `tenant`'s locked ports."""
+
+    def __init__(
+        self, cloud: Cloud, api: Api, number: int, owner: str, tenant: str, count: int = _LOCKED
+    ) -> None:
+        super().__init__(api, number, owner)
+        self.group = api.create("security_group", name="crowd", project_id=owner)
+        seed.lock_ports_on(cloud, count, number, tenant, self.network, self.subnet, self.group)
+
+
+def locked_port(cloud: Cloud, api: Api, network: str) -> str:
+    """A whole one, unlike those that SQL has made."""
+    port, service = api.create("port", network_id=network), Api(cloud, "octavia")
+    server = {"device_id": str(uuid.uuid4())}
+    attached = {"port": {**server, "device_owner": "compute:nova"}}
+    service.http.put(f"{service.neutron}/ports/{port}", json=attached)
+    service.create("port_lock", project_id=api.http.get_project_id(), **server)
+    return port
 
 
 def updating(api: Api, kind: str, id_: str, name: str, *values: Any) -> Callable[[str], Trial]:
@@ -60,11 +78,11 @@ def against_stock(
 ) -> Iterator[Result]:
     """`writes` has each one's target, and its trial."""
     samples = {what: Samples() for what in writes}
-    for urls in pairs(cloud, "neutron", ENFORCING, QUIET_STOCK_NEUTRON):
+    for urls in pairs(cloud, "neutron", QUIET_NEUTRON, QUIET_STOCK_NEUTRON):
         for what, (_, trial) in writes.items():
             samples[what].take({side: trial(url) for side, url in urls.items()}, rounds)
     for what, (limit, _) in writes.items():
-        yield samples[what].result(what, "ours", "stock", limit)
+        yield samples[what].result(what, "ours", "baseline", limit)
 
 
 def guarded_writes(cloud: Cloud, rounds: int) -> Iterator[Result]:

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks import path, seed
-from benchmarks.api_calls import Api
+from benchmarks.api_calls import QUIET_NEUTRON, Api
 from benchmarks.measure import Result, Samples, Trial
-from sandbox import SandboxError
 from sandbox.cloud import Cloud
 
 _RULES = 500
@@ -21,15 +20,10 @@ def in_a_crowd(cloud: Cloud, rounds: int) -> Iterator[Result]:
     addresses = admin.create("address_group", name="office", project_id=project, **office)
     seed.add_rules(cloud, _RULES, project, crowd.group, addresses)
 
-    with cloud.extra_api("crowded", "neutron", path.ENFORCING) as url:
+    with cloud.extra_api("crowded", "neutron", QUIET_NEUTRON) as url:
 
         def request(api: Api, method: str, route: str, status: int, **options: Any) -> Trial:
-            def send() -> None:
-                answer = api.http.request(f"{url}/v2.0/{route}", method, raise_exc=False, **options)
-                if answer.status_code != status:
-                    raise SandboxError(f"{route} answered {answer.status_code}: {answer.text}")
-
-            return lambda: send
+            return api.expecting(status, method, f"{url}/v2.0/{route}", **options)
 
         def filtered(count: int) -> Trial:
             query = {"router_id": [crowd.router] * count}

@@ -58,7 +58,13 @@ def _add_servers(cloud: Cloud, numbers: range) -> None:
 
 
 def _insert_ports(
-    rows: str, first_attribute: int, port: str, project: str, network_id: str, server: str
+    rows: str,
+    first_attribute: int,
+    port: str,
+    project: str,
+    network_id: str,
+    server: str,
+    owner: str = "compute:nova",
 ) -> list[str]:
     """`port`, `project` and `server` are expressions over the numbers in `rows`."""
     attribute = f"seq + {first_attribute}"
@@ -69,7 +75,7 @@ def _insert_ports(
         "INSERT INTO ports (id, standard_attr_id, project_id, network_id, mac_address, name,"
         " admin_state_up, status, device_id, device_owner)"
         f" SELECT {port}, {attribute}, {project}, '{network_id}',"
-        f" LOWER(CONCAT('fa:17:', {mac})), '', 1, 'DOWN', {server}, 'compute:nova' {rows}",
+        f" LOWER(CONCAT('fa:17:', {mac})), '', 1, 'DOWN', {server}, '{owner}' {rows}",
     ]
 
 
@@ -146,6 +152,59 @@ def lock_ports_on(
         f" SELECT {server}, '{project}', NOW(), UUID() {rows}",
         # A real table has grown slowly enough for its statistics to follow.
         "ANALYZE TABLE ports, ipallocations, securitygroupportbindings, port_locks",
+    )
+
+
+def waive_servers(cloud: Cloud, count: int, number: int, user: str) -> None:
+    """An owner's standing waiver for each of the first servers that `lock_ports_on` made."""
+    server = _uuid(f"CONCAT('server{number}:', seq)")
+    _run(
+        cloud,
+        "neutron",
+        "INSERT INTO port_lock_waivers (id, project_id, resource_type, resource_id, user_id,"
+        " reason, granted_by, created_by, created_at, revoked)"
+        f" SELECT UUID(), project_id, 'server', id, '{user}', 'benchmark', 'owner', '{user}',"
+        f" UTC_TIMESTAMP(), 0 FROM seq_2_to_{count + 1} JOIN port_locks ON id = {server}",
+    )
+
+
+def forget_waivers(cloud: Cloud) -> None:
+    _run(cloud, "neutron", "TRUNCATE port_lock_waivers")
+
+
+def add_mesh(
+    cloud: Cloud,
+    size: int,
+    routes: int,
+    number: int,
+    project: str,
+    network: str,
+    subnet: str,
+    first: str,
+) -> None:
+    """Add routers beside the `first`, which has 10.NUMBER.0.1. Each routes to the next few."""
+    others = f"FROM seq_2_to_{size}"
+    router = f"IF(seq = 1, '{first}', {_uuid(f'CONCAT({number}, {size}, seq)')})"
+    port, attribute = _uuid(f"CONCAT('port{number}:', seq)"), number * _FIRST_ATTRIBUTE_ID
+    base, owner = f"INET_ATON('10.{number}.0.0')", "network:router_interface"
+    _run(
+        cloud,
+        "neutron",
+        "INSERT INTO standardattributes (id, resource_type, created_at, updated_at)"
+        f" SELECT {attribute + size} + seq, 'routers', NOW(), NOW() {others}",
+        "INSERT INTO routers (id, standard_attr_id, project_id, name, status, admin_state_up)"
+        f" SELECT {router}, {attribute + size} + seq, '{project}', '', 'ACTIVE', 1 {others}",
+        f"INSERT INTO router_extra_attributes (router_id) SELECT {router} {others}",
+        *_insert_ports(others, attribute, port, f"'{project}'", network, router, owner),
+        "INSERT INTO routerports (router_id, port_id, port_type)"
+        f" SELECT {router}, {port}, '{owner}' {others}",
+        "INSERT INTO ipallocations (port_id, ip_address, subnet_id, network_id)"
+        f" SELECT {port}, INET_NTOA({base} + seq), '{subnet}', '{network}' {others}",
+        "INSERT INTO routerroutes (router_id, destination, nexthop)"
+        f" SELECT {router}, CONCAT('172.16.', step, '.0/24'),"
+        f" INET_NTOA({base} + 1 + (seq - 1 + step) MOD {size})"
+        f" FROM seq_1_to_{size}, (SELECT seq AS step FROM seq_1_to_{routes}) steps",
+        "ANALYZE TABLE routers, routerports, routerroutes, ports, ipallocations",
     )
 
 

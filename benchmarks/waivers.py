@@ -17,12 +17,7 @@ def waived_writes(cloud: Cloud, rounds: int) -> Iterator[Result]:
     api = Api(cloud, "alice")
     project = str(api.http.get_project_id())
     own = path.Crowded(cloud, api, 4, project, project)
-    port = api.create("port", network_id=own.network)
-    server = {"device_id": "5e77e700-0000-4000-8000-000000000000"}
-    service = Api(cloud, "octavia")
-    attached = {"port": {**server, "device_owner": "compute:nova"}}
-    service.http.put(f"{service.neutron}/ports/{port}", json=attached)
-    service.create("port_lock", project_id=project, **server)
+    port = path.locked_port(cloud, api, own.network)
     waived = {"port": port, "network": own.network, "router": own.router}
     waived["security_group"] = own.group
     seed.add_waivers(cloud, _ENDED, _LIVE - len(waived), project, list(waived.values()))

@@ -114,10 +114,12 @@ class Cloud:
         return self.daemons_with(overrides, *self.site.computes)
 
     @contextlib.contextmanager
-    def extra_api(self, name: str, project: str, overrides: Config) -> Iterator[str]:
+    def extra_api(
+        self, name: str, project: str, overrides: Config, python: Path | None = None
+    ) -> Iterator[str]:
         """One more API process on the same databases, outside the catalog. Yields its URL."""
         path = self.write_config(project, overrides, self.site.config(name))
-        service = services.api(self.site, name, project, self.pythons[project], path)
+        service = services.api(self.site, name, project, python or self.pythons[project], path)
         self._services[name] = Service("extra", service.launch, service.ready)
         try:
             self.start(name)

@@ -61,3 +61,21 @@ def prepare(release: str) -> Path:
         uv(*install, *(f"--requirement={path}" for path in lists), "--editable", CHECKOUT)
         stamp.write_text(digest)
     return python
+
+
+def with_commit(commit: str, release: str, home: Path) -> Path:
+    """The interpreter of a new virtualenv with that release, and this package at that commit."""
+    source, python = home / "source.tar.gz", home / "venv" / "bin" / "python"
+    archive = ["git", "archive", "--prefix=source/", f"--output={source}", commit]
+    if subprocess.run(archive, cwd=CHECKOUT).returncode:
+        raise SandboxError(f"This clone has no commit {commit}. Try: git fetch --unshallow")
+    uv("venv", "--python", sys.executable, home / "venv")
+    install = ["pip", "install", "--python", python, "--compile-bytecode"]
+    uv(*install, "--requirement", PINS / f"{release}.txt", source)
+    return python
+
+
+def running_release() -> str:
+    """The OpenStack release of this interpreter."""
+    pin = f"nova=={importlib.metadata.version('nova')}"
+    return next(name for name in RELEASES if pin in (PINS / f"{name}.txt").read_text().split())

@@ -1,6 +1,7 @@
 """WSGI middleware around Neutron that records requests and injects faults.
 
-While control/NAME.journal exists, each request adds a JSON line to it.
+While control/NAME.journal exists, each request adds a JSON line to it, with its SQL
+and the number of rows that each statement read.
 
 Each file control/NAME.fault-* holds a JSON rule for the requests whose
 "METHOD PATH?QUERY BODY" matches the pattern `match`, after the first `skip`.
@@ -22,6 +23,7 @@ import hashlib
 import json
 import os
 import re
+import sqlite3
 import threading
 import time
 from pathlib import Path
@@ -58,6 +60,22 @@ class Probe:
         def note_sql(connection: Any, cursor: Any, statement: str, *rest: Any) -> None:
             if not statement.startswith(_ONCE_A_CONNECTION_OR_TRANSACTION):
                 self._note("sql", statement)
+
+        @sa.event.listens_for(sa.engine.Engine, "after_cursor_execute")
+        def note_rows(connection: Any, cursor: Any, statement: str, *rest: Any) -> None:
+            entry = getattr(self._thread, "entry", None)
+            if entry is None or statement.startswith(_ONCE_A_CONNECTION_OR_TRANSACTION):
+                return
+            rows, position = entry["rows"], len(entry["rows"])
+            rows.append(max(cursor.rowcount, 0) if cursor.description else 0)
+
+            def count(cursor: sqlite3.Cursor, row: object) -> object:
+                rows[position] += 1
+                return row
+
+            # SQLite doesn't know how many there are until they are fetched.
+            if isinstance(cursor, sqlite3.Cursor):
+                cursor.row_factory = count
 
         publish = manager.CallbacksManager.publish
 
@@ -113,6 +131,7 @@ class Probe:
             "has_service_token": "X-Service-Token" in request.headers,
             "token_digest": hashlib.sha256(token.encode()).hexdigest(),
             "sql": [],
+            "rows": [],
             "events": [],
         }
         self._thread.entry = entry

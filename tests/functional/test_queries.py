@@ -2,16 +2,15 @@
 
 import collections
 import contextlib
-import re
+import itertools
 
 import pytest
 
 from nova_port_lock import api
 from sandbox import config
-from tests.support.user import ok, refusal
-
-# Neutron writes a timestamp or a quota row, and rereads its agents' versions, when they are due.
-BY_THE_CLOCK = re.compile("^UPDATE standardatt|quota|FROM agents")
+from tests.support.neutron import cost
+from tests.support.user import new_id, ok, refusal
+from tests.support.waivers import waive
 
 
 @pytest.fixture
@@ -61,8 +60,7 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, lock_port, s
         port = alice.new_port()
         with neutron.journal(process) as served:
             ok(request(user, port))
-        sql = served[-1]["sql"]
-        return len([each for each in sql if not BY_THE_CLOCK.search(each)])
+        return cost(served[-1]).queries
 
     stock = {name: statements("stock", request) for name, request in requests.items()}
 
@@ -97,3 +95,62 @@ def test_the_guards_query_uses_only_keys(locked, admin, neutron, cloud):
 
     assert [row["table"] for row in plan if row["table"]]
     assert {row["type"] for row in plan} <= {"const", "eq_ref", "ref", None}, plan
+
+
+def toggling(user, router):
+    states = itertools.cycle((False, True))
+
+    def toggle():
+        answer = user.neutron.put(
+            f"/routers/{router}", json={"router": {"admin_state_up": next(states)}}
+        )
+        ok(answer)
+        return answer
+
+    return toggle
+
+
+@pytest.mark.real_backends
+def test_a_waiver_for_each_node_costs_no_more_queries_than_one(
+    alice, lock_port, neutron, no_waivers_left
+):
+    network, router = alice.routed_network()
+
+    def with_more_nodes(count):
+        for _ in range(count):
+            waive(alice, "server", lock_port(alice.new_port(network)))
+        return neutron.cost_of(toggling(alice, router))
+
+    one, four, seven = map(with_more_nodes, (1, 3, 3))
+
+    assert seven.queries <= four.queries <= one.queries
+    assert 0 < seven.rows - four.rows <= four.rows - one.rows
+
+
+@pytest.mark.heavy
+def test_a_free_router_in_a_mesh_costs_no_walk_or_one_that_reads_no_route_twice(
+    admin, lock_port, neutron
+):
+    size, owner = 6, {"project_id": new_id().replace("-", "")}
+    network = admin.create("network", **owner)["id"]
+    admin.create("subnet", network_id=network, cidr="172.31.0.0/24", ip_version=4, **owner)
+    hops = {admin.create("router", **owner)["id"]: f"172.31.0.{10 + n}" for n in range(size)}
+    for router, own in hops.items():
+        port = admin.new_port(network, fixed_ips=[{"ip_address": own}], **owner)
+        ok(admin.neutron.put(f"/routers/{router}/add_router_interface", json={"port_id": port}))
+        routes = [
+            {"destination": f"192.0.2.{number}/32", "nexthop": hop}
+            for number, hop in enumerate(hops.values())
+            if hop != own
+        ]
+        ok(admin.neutron.put(f"/routers/{router}", json={"router": {"routes": routes}}))
+    toggle = toggling(admin, router)
+
+    with neutron.options(path_protection="off"):
+        off = neutron.cost_of(toggle)
+    no_lock = neutron.cost_of(toggle)
+    lock_port(admin.new_port(admin.network(**owner), **owner), **owner)
+    a_lock_elsewhere = neutron.cost_of(toggle)
+
+    assert no_lock.queries <= off.queries + 1 and no_lock.rows <= off.rows + 1
+    assert 0 < a_lock_elsewhere.rows - off.rows <= size * (size - 1) + size

@@ -4,12 +4,28 @@ import contextlib
 import json
 import re
 import signal
+from typing import NamedTuple
 
 from tests.support.user import new_id
 from tests.support.waiting import eventually
 
 # Ids and addresses, which differ from one server to the next.
 _VARYING = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|\d+(\.\d+){3}")
+
+# Neutron writes a timestamp or a quota row, and rereads its agents' versions, when they are due.
+_BY_THE_CLOCK = re.compile("^UPDATE standardatt|quota|FROM agents")
+
+
+class Cost(NamedTuple):
+    queries: int
+    rows: int
+
+
+def cost(request):
+    """What a journal's request asked of the database."""
+    pairs = zip(request["sql"], request["rows"])
+    rows = [count for sql, count in pairs if not _BY_THE_CLOCK.search(sql)]
+    return Cost(len(rows), sum(rows))
 
 
 def shape(request):
@@ -99,6 +115,16 @@ class NeutronControl:
             lines = path.read_text().split("\n")[:-1]
             path.unlink()
             requests += map(json.loads, lines)
+
+    def cost_of(self, request, name="neutron"):
+        """Of the second of two such requests, as a process fills some caches at its first."""
+        request()
+        with self.journal(name) as served:
+            sent = request().request
+        path = sent.path_url
+        return cost(
+            [each for each in served if (each["method"], each["path"]) == (sent.method, path)][-1]
+        )
 
     def reload(self, expect="Reloaded [port_lock]", **options):
         log, path = self.log(), self._cloud.site.config("neutron")

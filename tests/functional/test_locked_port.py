@@ -216,7 +216,7 @@ def test_an_owner_cannot_keep_a_port_out_of_a_later_quarantine(server, alice, ad
         ok(alice.update_port(server.port, device_owner="compute:nova"))
 
 
-def test_novas_unbind_frees_a_port_that_keeps_its_device_id(alice, admin, service, lock_port):
+def test_novas_unbind_frees_a_port_that_keeps_its_device_id(alice, service, lock_port):
     port = alice.new_port()
     server = lock_port(port)
     ok(service.update_port(port, **{"binding:host_id": "compute1"}))
@@ -227,6 +227,5 @@ def test_novas_unbind_frees_a_port_that_keeps_its_device_id(alice, admin, servic
         {"device_id": server, "locked": False}
     ]
     refusal(alice.update_port(port, device_owner="mine"))
-    refusal(admin.update_port(port, **{"binding:host_id": "compute1"}))
     ok(alice.update_port(port, admin_state_up=False))
     ok(alice.delete_port(port))

@@ -55,8 +55,8 @@ def test_a_misspelt_option_or_writable_attribute_is_reported(cloud):
         log = (cloud.site.root / "log" / "misspelt.log").read_text()
 
     (line,) = [line for line in log.splitlines() if "which is not an attribute" in line]
-    assert "'security_group'" in line and re.search("Did you mean '?security_groups", line)
-    assert re.search("'tag-passes'.* Did you mean tag_passes", log)
+    assert "'security_group'" in line and "Did you mean 'security_groups'?" in line
+    assert re.search("'tag-passes'.* Did you mean 'tag_passes'", log)
 
 
 def test_nova_logs_a_misspelt_option_with_the_nearest_name(cloud):

@@ -145,7 +145,7 @@ def test_bad_input_is_a_400_that_names_the_field(alice, admin):
     odd = [5, True, [], {}, "", "\ud800", "x" * 256]
     bad = {
         "resource_type": [*odd, None, "trunk", "Port"],
-        "resource_id": [*odd, None, "a b", "\0", "\N{LOCK}"],
+        "resource_id": [*odd, None, " a", "\0", "\N{LOCK}"],
         "allow": [*odd, "mtu", ["mut"], ["routes"], ["id"], [5], [["mtu"]], ["mtu delete"]],
         "user_id": odd,
         "reason": [*odd, None, "  "],

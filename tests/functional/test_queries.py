@@ -94,7 +94,8 @@ def test_the_guards_query_uses_only_keys(locked, admin, neutron, cloud):
         plan = connection.exec_driver_sql(f"EXPLAIN {guard % values}").mappings().all()
 
     assert [row["table"] for row in plan if row["table"]]
-    assert {row["type"] for row in plan} <= {"const", "eq_ref", "ref", None}, plan
+    by_key = {"const", "eq_ref", "ref", "index_subquery", "unique_subquery", None}
+    assert {row["type"] for row in plan} <= by_key, plan
 
 
 def toggling(user, router):

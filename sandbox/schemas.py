@@ -23,7 +23,7 @@ def _cache_entry(site: Site, pythons: Pythons) -> Path:
     digest.update(repr((backends.DATABASES, PASSWORD)).encode())
     for path in [
         CHECKOUT / "sandbox" / "schemas.py",
-        *sorted(CHECKOUT.glob("nova_port_lock/neutron/migrations/**/*.py")),
+        *sorted(CHECKOUT.glob("nova_port_lock/neutron/db/migrations/**/*.py")),
     ]:
         digest.update(path.read_bytes())
     profile = "full" if site.full else "embedded"

@@ -9,7 +9,8 @@ from neutron_lib.context import Context
 from neutron_lib.db import utils as db_utils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import exceptions, model
+from nova_port_lock.neutron import exceptions
+from nova_port_lock.neutron.db import models as model
 from nova_port_lock.neutron.guards import path, resources
 
 _LINKS = {

@@ -14,23 +14,21 @@ from oslo_log import log
 from sqlalchemy import orm
 
 from nova_port_lock import __version__, api
-from nova_port_lock.neutron import (
-    authority,
-    conf,
-    database,
-    exceptions,
-    extensions,
-    log_lines,
-    model,
-    policies,
-    store,
-    upstream,
-)
+from nova_port_lock.neutron import conf, exceptions, upstream
 from nova_port_lock.neutron import filters as link_filters
-from nova_port_lock.neutron.address_locks.service import AddressLocksMixin
-from nova_port_lock.neutron.guards import gate, installation, passes, path, resources
+from nova_port_lock.neutron.db import locks as store
+from nova_port_lock.neutron.db import models as model
+from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.gate import callers as authority
+from nova_port_lock.neutron.gate import decision as gate
+from nova_port_lock.neutron.gate import installation, passes
+from nova_port_lock.neutron.gate import record as log_lines
+from nova_port_lock.neutron.guards import path, resources
 from nova_port_lock.neutron.guards.findings import Holder, Protection
-from nova_port_lock.neutron.waivers.service import WaiversMixin
+from nova_port_lock.neutron.rest import extensions
+from nova_port_lock.neutron.rest.controllers.address_locks import AddressLocksMixin
+from nova_port_lock.neutron.rest.controllers.waivers import WaiversMixin
+from nova_port_lock.neutron.rest.policies import locks as policies
 from nova_port_lock.patching import UnsupportedUpstream
 
 LOG = log.getLogger(__name__)

@@ -175,7 +175,7 @@ def test_a_bug_in_an_audited_guard_fails_no_user_and_no_bug_fails_nova(
     network = alice.network()
     port = alice.new_port(network)
     lock_port(port)
-    changed_upstream("nova_port_lock.neutron.changes", "module.changed_attributes = None")
+    changed_upstream("nova_port_lock.neutron.guards.changes", "module.changed_attributes = None")
     with cloud.extra_api("bug", "neutron", {"port_lock": {"path_protection": "audit"}}) as url:
         alice, nova = (user.through(neutron_url=url) for user in (alice, service))
         nova.neutron.additional_headers = {api.SERVER_HEADER: new_id()}

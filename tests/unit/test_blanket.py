@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from oslo_config import cfg
 from oslo_policy import policy
 
-from nova_port_lock.neutron import blanket
+from nova_port_lock.neutron.rest.policies import by_roles as blanket
 
 ATOMS = ["@", "!", "role:service", "role:ADMIN", "role:%(reason)s", "'p':%(project_id)s"]
 ATOMS += ["rule:other", "rule:missing"]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import strategies as st
 from neutron_lib import constants
 
-from nova_port_lock.neutron.changes import changed_attributes
+from nova_port_lock.neutron.guards.changes import changed_attributes
 
 MAC = "fa:16:3e:00:00:01"
 FIRST, SECOND = ({"subnet_id": "s", "ip_address": f"10.0.0.{host}"} for host in (1, 2))

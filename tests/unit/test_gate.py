@@ -4,7 +4,7 @@ from unittest import mock
 import pytest
 
 from nova_port_lock.neutron import rules
-from nova_port_lock.neutron.guards import gate
+from nova_port_lock.neutron.gate import decision as gate
 from nova_port_lock.patching import Call
 
 SETTINGS = types.SimpleNamespace(

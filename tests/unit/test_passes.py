@@ -4,7 +4,7 @@ import hypothesis
 from hypothesis import strategies as st
 
 from nova_port_lock import api
-from nova_port_lock.neutron.guards import passes
+from nova_port_lock.neutron.gate import passes
 from nova_port_lock.neutron.guards.findings import (
     Finding,
     Holder,

@@ -3,7 +3,7 @@
 import pytest
 from alembic import script, util
 
-from nova_port_lock.neutron.migrations import python39
+from nova_port_lock.neutron.db.migrations import python39
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +14,7 @@ def postponed(monkeypatch):
 
 
 def test_the_annotations_of_our_revisions_are_not_evaluated():
-    location = util.coerce_resource_to_filename("nova_port_lock.neutron:migrations")
+    location = util.coerce_resource_to_filename("nova_port_lock.neutron.db:migrations")
 
     module = script.ScriptDirectory(location).get_revision("c27a8e51d3f6").module
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nova_port_lock import api
-from nova_port_lock.neutron.records import PROJECT, READ_ONLY, SEARCHABLE, WRITTEN
+from nova_port_lock.neutron.rest.controllers.records import PROJECT, READ_ONLY, SEARCHABLE, WRITTEN
 
 ALIAS = api.ADDRESS_LOCK_ALIAS
 NAME = "Address lock"

@@ -10,7 +10,7 @@ from sqlalchemy import orm
 
 from nova_port_lock import api
 from nova_port_lock.neutron import upstream
-from nova_port_lock.neutron.model import Utf8, ports
+from nova_port_lock.neutron.db.models import Utf8, ports
 
 
 def _reference(table: str) -> sa.Column[str]:

@@ -10,8 +10,9 @@ from neutron_lib.context import Context
 from neutron_lib.db import api as db_api
 from oslo_db import exception as db_exception
 
-from nova_port_lock.neutron import database, exceptions
+from nova_port_lock.neutron import exceptions
 from nova_port_lock.neutron.address_locks.model import REFERENCES, SELECT, table
+from nova_port_lock.neutron.db import reads as database
 
 _BY_ID = SELECT.where(table.c.id == sa.bindparam("id"))
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from neutron_lib import constants
 
-from nova_port_lock.neutron import changes, lookup
+from nova_port_lock.neutron.db import ports as lookup
+from nova_port_lock.neutron.guards import changes
 from nova_port_lock.neutron.guards.request import Request
 
 _Body = Mapping[str, Any]

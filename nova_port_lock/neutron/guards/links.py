@@ -12,8 +12,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from nova_port_lock.neutron import model
-from nova_port_lock.neutron.model import locks
+from nova_port_lock.neutron.db import models as model
+from nova_port_lock.neutron.db.models import locks
 
 # The locked port, in a link's conditions.
 PORT = model.ports.alias("locked_port")

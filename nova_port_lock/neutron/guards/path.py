@@ -9,10 +9,10 @@ from typing import Any
 import sqlalchemy as sa
 from neutron_lib.context import Context
 
-from nova_port_lock.neutron import database
-from nova_port_lock.neutron.guards import chains
+from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.db.models import has_tag, locks
+from nova_port_lock.neutron.guards import routes as chains
 from nova_port_lock.neutron.guards.links import Chain, Link
-from nova_port_lock.neutron.model import has_tag, locks
 
 _Links = tuple[Link, ...]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from nova_port_lock.neutron import changes, messages
-from nova_port_lock.neutron.guards import automatic_addresses
+from nova_port_lock.neutron import messages
+from nova_port_lock.neutron.guards import automatic_addresses, changes
 from nova_port_lock.neutron.guards.declaration import Getter
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.holders import LinkedHolders

@@ -6,7 +6,7 @@ from neutron_lib import constants
 from neutron_lib.api import converters
 
 from nova_port_lock import api
-from nova_port_lock.neutron.records import PROJECT, READ_ONLY, SEARCHABLE, WRITTEN
+from nova_port_lock.neutron.rest.controllers.records import PROJECT, READ_ONLY, SEARCHABLE, WRITTEN
 
 ALIAS = api.WAIVER_ALIAS
 NAME = "Port lock waiver"

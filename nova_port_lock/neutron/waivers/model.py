@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from neutron_lib.db import model_base
 from sqlalchemy import orm
 
-from nova_port_lock.neutron.model import Utf8
+from nova_port_lock.neutron.db.models import Utf8
 
 
 class PortLockWaiver(model_base.BASEV2):

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from nova_port_lock.neutron import changes, upstream
-from nova_port_lock.neutron.address_locks import lookup, model
-from nova_port_lock.neutron.guards import automatic_addresses
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.address_locks import model
+from nova_port_lock.neutron.db import address_locks as lookup
+from nova_port_lock.neutron.guards import automatic_addresses, changes
 from nova_port_lock.neutron.guards.findings import Finding, Holder, KnownHolders, Resource
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import locked_ports

@@ -8,7 +8,9 @@ from typing import Any
 from neutron_lib.context import Context
 from neutron_lib.plugins import directory
 
-from nova_port_lock.neutron import lookup, model, rules
+from nova_port_lock.neutron import rules
+from nova_port_lock.neutron.db import models as model
+from nova_port_lock.neutron.db import ports as lookup
 from nova_port_lock.neutron.guards.findings import Finding, Holder, KnownHolders, Resource
 from nova_port_lock.neutron.guards.links import PORT, Link
 from nova_port_lock.neutron.guards.request import Request

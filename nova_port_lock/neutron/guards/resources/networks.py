@@ -9,8 +9,9 @@ from neutron_lib import constants
 from neutron_lib.context import Context
 from neutron_lib.plugins import directory
 
-from nova_port_lock.neutron import changes, model, upstream
-from nova_port_lock.neutron.guards import updates
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import models as model
+from nova_port_lock.neutron.guards import changes, updates
 from nova_port_lock.neutron.guards.declaration import Entrance, Protected
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import PORT, Link

@@ -7,8 +7,8 @@ from typing import Any
 
 from neutron_lib.plugins import constants, directory
 
-from nova_port_lock.neutron import changes, upstream
-from nova_port_lock.neutron.guards import updates
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.guards import changes, updates
 from nova_port_lock.neutron.guards.declaration import Entrance, Protected
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import PORT, Link

@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from nova_port_lock.neutron import changes, lookup, messages, rules, upstream
-from nova_port_lock.neutron.guards import automatic_addresses
+from nova_port_lock.neutron import messages, rules, upstream
+from nova_port_lock.neutron.db import ports as lookup
+from nova_port_lock.neutron.guards import automatic_addresses, changes
 from nova_port_lock.neutron.guards.declaration import Entrance, Protected
 from nova_port_lock.neutron.guards.findings import Finding, Holder, KnownHolders, Resource
 from nova_port_lock.neutron.guards.request import Request

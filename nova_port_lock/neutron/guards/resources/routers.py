@@ -9,8 +9,8 @@ from neutron_lib.context import Context
 from neutron_lib.exceptions import l3 as l3_exceptions
 from neutron_lib.plugins import constants, directory
 
-from nova_port_lock.neutron import changes, messages, rules, upstream
-from nova_port_lock.neutron.guards import automatic_addresses, updates
+from nova_port_lock.neutron import messages, rules, upstream
+from nova_port_lock.neutron.guards import automatic_addresses, changes, updates
 from nova_port_lock.neutron.guards.declaration import Entrance, Guard, Protected
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.holders import LinkedHolders

@@ -7,7 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from nova_port_lock.neutron import database, upstream
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import reads as database
 from nova_port_lock.neutron.guards import updates
 from nova_port_lock.neutron.guards.declaration import Entrance, Protected
 from nova_port_lock.neutron.guards.findings import Finding, Resource

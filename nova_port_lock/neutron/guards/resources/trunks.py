@@ -8,7 +8,9 @@ from typing import Any
 from neutron_lib.context import Context
 from neutron_lib.plugins import directory
 
-from nova_port_lock.neutron import lookup, model, upstream
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import models as model
+from nova_port_lock.neutron.db import ports as lookup
 from nova_port_lock.neutron.guards.declaration import Entrance, Protected
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import PORT

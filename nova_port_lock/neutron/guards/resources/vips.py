@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
 
-from nova_port_lock.neutron import model, upstream
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import models as model
 from nova_port_lock.neutron.guards import path
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.holders import LinkedHolders

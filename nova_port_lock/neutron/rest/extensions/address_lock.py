@@ -6,8 +6,9 @@ from neutron_lib.api import extensions
 from neutron_lib.plugins import directory
 
 from nova_port_lock import api
-from nova_port_lock.neutron import records, upstream
+from nova_port_lock.neutron import upstream
 from nova_port_lock.neutron.address_locks import definition
+from nova_port_lock.neutron.rest.controllers import records
 
 
 class Address_lock(extensions.APIExtensionDescriptor):

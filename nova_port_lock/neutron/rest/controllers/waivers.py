@@ -16,12 +16,18 @@ from neutron_lib.db import utils as db_utils
 from oslo_utils import timeutils, uuidutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import authority, conf, exceptions, lookup, nova_api, records, subjects
+from nova_port_lock.neutron import conf, exceptions
+from nova_port_lock.neutron.db import owners as subjects
+from nova_port_lock.neutron.db import ports as lookup
+from nova_port_lock.neutron.db import waivers as store
+from nova_port_lock.neutron.gate import callers as authority
+from nova_port_lock.neutron.gate import nova_api
 from nova_port_lock.neutron.guards import resources
 from nova_port_lock.neutron.guards.findings import Scope
 from nova_port_lock.neutron.guards.holders import LinkedHolders
-from nova_port_lock.neutron.records import Body, InvalidField
-from nova_port_lock.neutron.waivers import policies, store
+from nova_port_lock.neutron.rest.controllers import records
+from nova_port_lock.neutron.rest.controllers.records import Body, InvalidField
+from nova_port_lock.neutron.rest.policies import waivers as policies
 from nova_port_lock.neutron.waivers.model import PortLockWaiver
 from nova_port_lock.neutron.waivers.waiver import Waiver
 

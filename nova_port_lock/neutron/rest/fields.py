@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sized
 from typing import Any
 
 from nova_port_lock import api
-from nova_port_lock.neutron import database, exceptions
+from nova_port_lock.neutron import exceptions
+from nova_port_lock.neutron.db import reads as database
 
 # A reason is stored as UTF-8 bytes, so it may hold anything but a lone surrogate.
 LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")

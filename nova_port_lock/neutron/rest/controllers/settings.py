@@ -7,8 +7,12 @@ from typing import Any
 import pecan
 
 from nova_port_lock import __version__, api
-from nova_port_lock.neutron import authority, conf, nova_api, policies, records, rules, upstream
-from nova_port_lock.neutron.guards import gate
+from nova_port_lock.neutron import conf, rules, upstream
+from nova_port_lock.neutron.gate import callers as authority
+from nova_port_lock.neutron.gate import decision as gate
+from nova_port_lock.neutron.gate import nova_api
+from nova_port_lock.neutron.rest.controllers import records
+from nova_port_lock.neutron.rest.policies import locks as policies
 
 
 def _context_if_allowed(rule: str) -> Any:

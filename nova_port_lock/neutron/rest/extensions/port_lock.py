@@ -6,7 +6,9 @@ from neutron_lib.api import extensions
 from neutron_lib.plugins import directory
 
 from nova_port_lock import api
-from nova_port_lock.neutron import controller, definition, settings_controller, upstream
+from nova_port_lock.neutron import definition, upstream
+from nova_port_lock.neutron.rest.controllers import locks as controller
+from nova_port_lock.neutron.rest.controllers import settings as settings_controller
 
 
 class Port_lock(extensions.APIExtensionDescriptor):

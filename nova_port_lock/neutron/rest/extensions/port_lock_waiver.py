@@ -6,7 +6,8 @@ from neutron_lib.api import extensions
 from neutron_lib.plugins import directory
 
 from nova_port_lock import api
-from nova_port_lock.neutron import records, upstream
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.rest.controllers import records
 from nova_port_lock.neutron.waivers import definition
 
 

@@ -13,7 +13,10 @@ from neutron_lib.db import model_query
 from webob import exc
 
 from nova_port_lock import api
-from nova_port_lock.neutron import authority, database, upstream, validation
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.gate import callers as authority
+from nova_port_lock.neutron.rest import fields as validation
 
 Body = dict[str, Any]
 

@@ -13,8 +13,9 @@ from neutron_lib.db import api as db_api
 from oslo_utils import timeutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import database, exceptions
-from nova_port_lock.neutron.model import locks, ports
+from nova_port_lock.neutron import exceptions
+from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.db.models import locks, ports
 from nova_port_lock.neutron.waivers.model import PortLockWaiver
 from nova_port_lock.neutron.waivers.waiver import Waiver
 

@@ -5,13 +5,10 @@ from typing import Any
 import pecan
 
 from nova_port_lock import api
-from nova_port_lock.neutron import (
-    bulk_controller,
-    check_controller,
-    exceptions,
-    upstream,
-    validation,
-)
+from nova_port_lock.neutron import exceptions, upstream
+from nova_port_lock.neutron.rest import fields as validation
+from nova_port_lock.neutron.rest.controllers import bulk as bulk_controller
+from nova_port_lock.neutron.rest.controllers import check as check_controller
 
 # For an `index` that calls Neutron's handlers itself. Given one of those directly, pecan
 # digs through its decorators at every request, which every lock and unlock would pay for.

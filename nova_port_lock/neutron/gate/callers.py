@@ -8,7 +8,8 @@ from neutron_lib.context import Context
 from neutron_lib.db import utils as db_utils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import exceptions, policies, upstream
+from nova_port_lock.neutron import exceptions, upstream
+from nova_port_lock.neutron.rest.policies import locks as policies
 
 # The values of granted_by and locked_by, by whether the caller is an admin.
 NAMES = {False: "owner", True: "admin"}

@@ -19,14 +19,16 @@ from oslo_log import log
 from oslo_utils import uuidutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import conf, exceptions, log_lines, nova_api, rules, upstream
-from nova_port_lock.neutron.guards import passes, refusals, resources, wording
+from nova_port_lock.neutron import conf, exceptions, rules, upstream
+from nova_port_lock.neutron.db import waivers
+from nova_port_lock.neutron.gate import nova_api, passes, refusals, wording
+from nova_port_lock.neutron.gate import record as log_lines
+from nova_port_lock.neutron.gate.passes import Verdict
+from nova_port_lock.neutron.guards import resources
 from nova_port_lock.neutron.guards.declaration import Entrance, Guard
 from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection
-from nova_port_lock.neutron.guards.passes import Verdict
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.rules import Mode
-from nova_port_lock.neutron.waivers import store as waivers
 from nova_port_lock.patching import Call, Wrapper
 
 LOG = log.getLogger(__name__)

@@ -15,9 +15,14 @@ from neutron_lib.db import utils as db_utils
 from webob import exc
 
 from nova_port_lock import api
-from nova_port_lock.neutron import blanket, exceptions, model, policies, store, upstream, validation
+from nova_port_lock.neutron import exceptions, upstream
 from nova_port_lock.neutron.bulk_notifications import Notifier
-from nova_port_lock.neutron.guards import gate
+from nova_port_lock.neutron.db import locks as store
+from nova_port_lock.neutron.db import models as model
+from nova_port_lock.neutron.gate import decision as gate
+from nova_port_lock.neutron.rest import fields as validation
+from nova_port_lock.neutron.rest.policies import by_roles as blanket
+from nova_port_lock.neutron.rest.policies import locks as policies
 
 _Body = dict[str, Any]
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from neutron_lib.context import Context
 
-from nova_port_lock.neutron import database, model, upstream
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import models as model
+from nova_port_lock.neutron.db import reads as database
 
 _BY_ID = {
     type_: sa.select(table.c.id, table.c.project_id).where(table.c.id == sa.bindparam("id"))

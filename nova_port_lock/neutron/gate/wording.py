@@ -6,8 +6,8 @@ import shlex
 
 from nova_port_lock.api import EXEMPT_TAG
 from nova_port_lock.neutron import messages
+from nova_port_lock.neutron.gate.refusals import Refusal, WayOut
 from nova_port_lock.neutron.guards.findings import MAX_COUNTED, Protection
-from nova_port_lock.neutron.guards.refusals import Refusal, WayOut
 from nova_port_lock.text import printable
 
 _KEEP = "To keep the address, run this and repeat the delete:"

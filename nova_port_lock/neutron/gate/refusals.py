@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nova_port_lock import api
-from nova_port_lock.neutron import authority, policies, subjects, upstream
-from nova_port_lock.neutron.address_locks import policies as address_policies
-from nova_port_lock.neutron.guards import passes
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import owners as subjects
+from nova_port_lock.neutron.gate import callers as authority
+from nova_port_lock.neutron.gate import passes
+from nova_port_lock.neutron.gate.passes import Verdict
 from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection, Resource, Scope
-from nova_port_lock.neutron.guards.passes import Verdict
 from nova_port_lock.neutron.guards.request import Request
-from nova_port_lock.neutron.waivers import policies as waiver_policies
+from nova_port_lock.neutron.rest.policies import address_locks as address_policies
+from nova_port_lock.neutron.rest.policies import locks as policies
+from nova_port_lock.neutron.rest.policies import waivers as waiver_policies
 from nova_port_lock.neutron.waivers.waiver import Waiver
 
 # Each has a `type`, and what that kind of step needs.

@@ -10,15 +10,10 @@ import sqlalchemy as sa
 from neutron_lib import constants
 
 from nova_port_lock.api import Lock
-from nova_port_lock.neutron import database, rules, upstream
-from nova_port_lock.neutron.address_locks.lookup import PORT_CARRIES_ONE
-from nova_port_lock.neutron.model import (
-    LOCKED_SERVER,
-    has_tag,
-    locks,
-    ports,
-    trunks,
-)
+from nova_port_lock.neutron import rules, upstream
+from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.db.address_locks import PORT_CARRIES_ONE
+from nova_port_lock.neutron.db.models import LOCKED_SERVER, has_tag, locks, ports, trunks
 
 _floating_ips, _addresses, _subnets = upstream.floating_ips, upstream.addresses, upstream.subnets
 _ID: sa.BindParameter[str] = sa.bindparam("id")

@@ -12,9 +12,14 @@ from neutron_lib.db import utils as db_utils
 from oslo_utils import timeutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import authority, database, exceptions, records, subjects
-from nova_port_lock.neutron.address_locks import model, policies, store
-from nova_port_lock.neutron.records import Body
+from nova_port_lock.neutron import exceptions
+from nova_port_lock.neutron.address_locks import model, store
+from nova_port_lock.neutron.db import owners as subjects
+from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.gate import callers as authority
+from nova_port_lock.neutron.rest.controllers import records
+from nova_port_lock.neutron.rest.controllers.records import Body
+from nova_port_lock.neutron.rest.policies import address_locks as policies
 
 
 def _body(row: Any, fields: list[str] | None = None) -> Any:

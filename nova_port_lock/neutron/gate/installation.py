@@ -14,7 +14,9 @@ from oslo_policy import policy
 
 from nova_port_lock import api
 from nova_port_lock.neutron import conf, exceptions, upstream
-from nova_port_lock.neutron.guards import gate, resources, tagging
+from nova_port_lock.neutron.gate import decision as gate
+from nova_port_lock.neutron.gate import tagging
+from nova_port_lock.neutron.guards import resources
 from nova_port_lock.neutron.guards.resources import ports
 from nova_port_lock.patching import Call, Wrapper
 

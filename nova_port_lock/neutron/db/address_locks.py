@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from neutron_lib import constants
 from neutron_lib.context import Context
 
-from nova_port_lock.neutron import database, upstream
+from nova_port_lock.neutron import upstream
 from nova_port_lock.neutron.address_locks.model import SELECT, table
-from nova_port_lock.neutron.model import ports
+from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.db.models import ports
 
 _floating_ips, _router_ports = upstream.floating_ips, upstream.router_ports
 _addresses, _lock = upstream.addresses, table.c

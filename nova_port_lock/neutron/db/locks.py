@@ -18,8 +18,9 @@ from sqlalchemy.dialects import mysql, sqlite
 
 from nova_port_lock import api
 from nova_port_lock.api import Lock
-from nova_port_lock.neutron import database, exceptions
-from nova_port_lock.neutron.model import PortLock, locks
+from nova_port_lock.neutron import exceptions
+from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.db.models import PortLock, locks
 
 _COLUMNS = tuple(locks.c.keys())
 _REWRITTEN = ("project_id", "locked_by", "reason", "revision")

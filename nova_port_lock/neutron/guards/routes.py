@@ -8,7 +8,7 @@ from collections.abc import Set
 import sqlalchemy as sa
 from neutron_lib.context import Context
 
-from nova_port_lock.neutron import database
+from nova_port_lock.neutron.db import reads as database
 from nova_port_lock.neutron.guards.links import Chain
 
 

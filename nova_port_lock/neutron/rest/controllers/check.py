@@ -13,8 +13,11 @@ import pecan
 from oslo_utils import uuidutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import authority, conf, exceptions, lookup, policies, records, upstream
-from nova_port_lock.neutron.guards import gate, resources
+from nova_port_lock.neutron import conf, exceptions, upstream
+from nova_port_lock.neutron.db import ports as lookup
+from nova_port_lock.neutron.gate import callers as authority
+from nova_port_lock.neutron.gate import decision as gate
+from nova_port_lock.neutron.guards import resources
 from nova_port_lock.neutron.guards.findings import (
     Finding,
     Holder,
@@ -23,6 +26,8 @@ from nova_port_lock.neutron.guards.findings import (
     Resource,
 )
 from nova_port_lock.neutron.guards.request import Request
+from nova_port_lock.neutron.rest.controllers import records
+from nova_port_lock.neutron.rest.policies import locks as policies
 from nova_port_lock.neutron.rules import Mode
 from nova_port_lock.patching import Call
 

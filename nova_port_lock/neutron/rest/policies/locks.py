@@ -3,8 +3,7 @@
 from oslo_policy import policy
 
 from nova_port_lock import api
-from nova_port_lock.neutron.address_locks import policies as address_locks
-from nova_port_lock.neutron.waivers import policies as waivers
+from nova_port_lock.neutron.rest.policies import address_locks, waivers
 
 CREATE = "create_port_lock"
 GET = "get_port_lock"

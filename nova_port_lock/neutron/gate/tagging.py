@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from nova_port_lock import api
-from nova_port_lock.neutron import log_lines, upstream
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.gate import record as log_lines
 from nova_port_lock.patching import Call, Target, Wrapper
 
 # "set", "remove", or None for a call that leaves the tag alone.

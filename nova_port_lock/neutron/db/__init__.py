@@ -1,0 +1,1 @@
+"""The tables, what reads and writes them, and their migrations."""

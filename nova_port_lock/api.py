@@ -26,11 +26,13 @@ __all__ = [
     "DEPENDS_ON",
     "EXEMPTION_LINE",
     "EXEMPT_TAG",
+    "FOREIGN_PORTS",
     "HOLDER_FILTERS",
     "LOCKED",
     "LOCKED_BY",
     "LOCK_NOT_FOUND",
     "MAX_BATCH",
+    "MAX_BODY_BYTES",
     "MAX_FILTER_VALUES",
     "MAX_LIVE_WAIVERS",
     "MAX_REASON",
@@ -74,17 +76,20 @@ PATH_ALIAS = "port-lock-path"
 HOLDER_FILTERS = ("network_id", "router_id", "security_group_id")
 EXEMPT_TAG = "lock-exempt"
 
-# Where Neutron tells its version and its modes. Release 1.0 has no such route.
+# Where Neutron tells its version and its modes.
 SETTINGS = "port_lock_settings"
 SETTINGS_PATH = "/port-lock-settings"
 
-# Many locks in one request. An older Neutron half answers 404 there.
+# Many locks in one request.
 BULK_PATH = f"{PATH}/bulk"
 # A list from there is whole if it is shorter than this.
 BULK_PAGE = 5000
 
 # Where Nova asks whether a user may change a locked server's network through it.
 CHECK_PATH = f"{PATH}/check"
+
+# The filter for the locks whose server's id is on a port of another project.
+FOREIGN_PORTS = "foreign_ports"
 
 # The extension that adds the filter for the locks whose traffic depends on a resource.
 DEPENDS_ALIAS = "port-lock-depends-on"
@@ -127,6 +132,8 @@ USER_HEADER = "X-Port-Lock-User"
 RELAYED_HEADER = "X-Port-Lock-Relayed"
 
 MAX_BATCH = 500
+# A full batch in which every character is an escaped pair of surrogates is under this.
+MAX_BODY_BYTES = 4 * 2**20
 # How many waivers or address locks one POST creates.
 MAX_RECORDS = 1000
 MAX_REASON = 255

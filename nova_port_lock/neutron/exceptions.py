@@ -8,7 +8,7 @@ from neutron_lib import exceptions
 from webob import exc
 
 
-class Refused(exceptions.Conflict):
+class RefusalError(exceptions.Conflict):
     """The gate's answer. `data` is sent as NeutronError.port_lock."""
 
     message = "%(text)s"
@@ -18,19 +18,19 @@ class Refused(exceptions.Conflict):
         self.data = data
 
 
-class PortLocked(Refused):
+class PortLocked(RefusalError):
     pass
 
 
-class PathLocked(Refused):
+class PathLocked(RefusalError):
     pass
 
 
-class PortInUseByServer(Refused):
+class PortInUseByServer(RefusalError):
     pass
 
 
-class AddressLocked(Refused):
+class AddressLocked(RefusalError):
     pass
 
 
@@ -49,6 +49,11 @@ class PortLockNeedsServiceRole(exceptions.NotAuthorized):
 
 class InvalidPortLock(exceptions.BadRequest):
     message = "Invalid port lock request: %(cause)s."
+
+
+class InvalidField(exc.HTTPBadRequest):
+    def __init__(self, field: str, rule: str) -> None:
+        super().__init__(f"Invalid input for {field}: {rule}.")
 
 
 class PortLockUnavailable(exceptions.ServiceUnavailable):

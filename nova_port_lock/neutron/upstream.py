@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import dataclasses
 import inspect
 from collections.abc import Mapping
 from typing import Any
@@ -24,25 +25,27 @@ from neutron.db.models import (
 from neutron.db.models import allowed_address_pair as address_pair
 from neutron.db.qos import models as qos
 from neutron.pecan_wsgi.controllers import resource, utils
-from neutron.pecan_wsgi.hooks import policy_enforcement
 from neutron.plugins.ml2 import models as ml2_models
 from neutron.services.auto_allocate import models as auto_allocate
 from neutron.services.trunk import models as trunk_models
+from neutron_lib.context import Context
 from neutron_lib.plugins import constants, directory
 
 from nova_port_lock.patching import Call, Target, UnsupportedUpstream, resolve
 
+# A request's or a resource's JSON, as Neutron hands it to a plugin.
+Body = dict[str, Any]
+
 Port = models_v2.Port
-Subnet = models_v2.Subnet
-IPAllocation = models_v2.IPAllocation
-FloatingIP = l3.FloatingIP
-Trunk = trunk_models.Trunk
 SubPort = trunk_models.SubPort
 
 # Every Neutron has these tables, whichever plugins it runs.
+ports = Port.__table__
+trunks = trunk_models.Trunk.__table__
+subports = SubPort.__table__
 networks = models_v2.Network.__table__
-subnets = Subnet.__table__
-addresses = IPAllocation.__table__
+subnets = models_v2.Subnet.__table__
+addresses = models_v2.IPAllocation.__table__
 address_pairs = address_pair.AllowedAddressPair.__table__
 routers = l3.Router.__table__
 routes = l3.RouterRoute.__table__
@@ -52,7 +55,7 @@ local_ips = local_ip.LocalIP.__table__
 bindings = ml2_models.PortBinding.__table__
 binding_levels = ml2_models.PortBindingLevel.__table__
 router_ports = l3.RouterPort.__table__
-floating_ips = FloatingIP.__table__
+floating_ips = l3.FloatingIP.__table__
 port_forwardings = port_forwarding.PortForwarding.__table__
 security_groups = securitygroup.SecurityGroup.__table__
 security_group_rules = securitygroup.SecurityGroupRule.__table__
@@ -70,7 +73,6 @@ expose = utils.expose
 CollectionsController = resource.CollectionsController
 ItemController = resource.ItemController
 PecanResourceExtension = utils.PecanResourceExtension
-PolicyHook = policy_enforcement.PolicyHook
 append_api_extensions_path = extensions.append_api_extensions_path
 check_policy = policy.check
 enforce_policy = policy.enforce
@@ -170,20 +172,11 @@ ROUTE_REQUEST = Target(
     "routes.middleware:RoutesMiddleware", "__call__", "self, environ, start_response"
 )
 ERROR_BODY = Target("neutron.api.api_common", "get_exception_data", "e")
-_POLICY_HOOKS = "neutron.pecan_wsgi.hooks.policy_enforcement"
-ENFORCE_POLICY = Target(f"{_POLICY_HOOKS}:PolicyHook", "before", "self, state")
-# These two stay only because they were released.
-FETCH_FOR_POLICY = Target(
-    _POLICY_HOOKS,
-    "fetch_resource",
-    "method, neutron_context, controller, collection, resource, resource_id, parent_id",
-)
-FETCH_IN_OLDER_CONTROLLER = Target(
-    "neutron.api.v2.base:Controller", "_item", "self, request, id, do_authz, field_list, parent_id"
+ENFORCE_POLICY = Target(
+    "neutron.pecan_wsgi.hooks.policy_enforcement:PolicyHook", "before", "self, state"
 )
 
-
-# controller.py overrides the last name of each row, which only works while the method uses it.
+# rest/controllers overrides the last name of each row, which only works while the method uses it.
 _OVERRIDES = [
     (CollectionsController, "_lookup", "item_controller_class"),
     (CollectionsController, "post", "create"),
@@ -192,16 +185,30 @@ _OVERRIDES = [
 ]
 
 
-def find_owner(target: Target) -> Any:
-    """None for a plugin that this Neutron doesn't run."""
+@dataclasses.dataclass(frozen=True)
+class Getter:
+    """A plugin's method that loads a resource as the caller sees it, or raises NotFound."""
+
+    method: str
+    plugin_type: str = dataclasses.field(default=constants.CORE, compare=False)
+
+    def __call__(self, context: Context, *arguments: object) -> Body:
+        plugin = directory.get_plugin(self.plugin_type)
+        found: Body = getattr(plugin, self.method)(context, *arguments)
+        return found
+
+
+def find_owner(target: Target) -> object:
+    """The plugin or class that has the target. None for a plugin that this Neutron doesn't run."""
     if target.owner in _PLUGINS:
         return directory.get_plugin(_PLUGINS[target.owner])
     return resolve(target.owner)
 
 
-def policy_rules() -> Mapping[str, Any]:
+def policy_rules() -> Mapping[str, object]:
     """The rules in force, as of the latest check."""
-    return policy._ENFORCER.rules  # type: ignore[no-any-return]
+    rules: Mapping[str, object] = policy._ENFORCER.rules
+    return rules
 
 
 def check_controllers() -> None:
@@ -212,7 +219,7 @@ def check_controllers() -> None:
             raise UnsupportedUpstream(f"{owner.__name__}.{method} doesn't use {overridden}")
 
 
-def request_state() -> dict[str, Any]:
+def request_state() -> Body:
     """What Neutron's hooks have noted about the request so far."""
     try:
         return dict(pecan.request.context)
@@ -222,12 +229,10 @@ def request_state() -> dict[str, Any]:
 
 
 # The older controllers hand a plugin nothing of the request but its context.
-_environ: contextvars.ContextVar[Mapping[str, Any] | None] = contextvars.ContextVar(
-    "environ", default=None
-)
+_environ: contextvars.ContextVar[Body | None] = contextvars.ContextVar("environ", default=None)
 
 
-def remember_request(call: Call) -> Any:
+def keep_environ(call: Call) -> object:
     token = _environ.set(call["environ"])
     try:
         return call.proceed()
@@ -235,16 +240,17 @@ def remember_request(call: Call) -> Any:
         _environ.reset(token)
 
 
-def _current_environ() -> Mapping[str, Any]:
+def _current_environ() -> Body:
     """Empty in a thread that isn't serving the API."""
     return _environ.get() or (pecan.request.environ if request_state() else {})
 
 
-def callers_context(context: Any) -> Any:
-    """The context as the request brought it. Ours may have been elevated since."""
-    return request_state().get("neutron_context") or _current_environ().get(
-        "neutron.context", context
-    )
+def callers_context(context: Context | None = None) -> Context:
+    """The context as the request brought it. A plugin's may have been elevated since."""
+    brought = request_state().get("neutron_context") or _current_environ().get("neutron.context")
+    caller: Context | None = brought or context
+    assert caller is not None
+    return caller
 
 
 def serves_another_plugin(target: Target) -> bool:
@@ -259,21 +265,13 @@ def serves_another_plugin(target: Target) -> bool:
     return plugin is not None and bool(plugin != find_owner(target))
 
 
-def serves_a_port_request() -> bool:
-    return request_state().get("resource") == "port"
-
-
 def request_header(name: str) -> str | None:
     return _current_environ().get(f"HTTP_{name.upper().replace('-', '_')}")
 
 
-def user_agent() -> str | None:
-    return request_header("User-Agent")
-
-
-def port_being_deleted(state: Any) -> str | None:
-    """The port that this request deletes, once PolicyHook has fetched it."""
-    found = state.request.context
-    if state.request.method == "DELETE" and found.get("resource") == "port":
-        return next((port["id"] for port in found.get("original_resources", [])), None)
+def port_being_deleted() -> str | None:
+    """The port that this request deletes, once Neutron has fetched it to check policy."""
+    state = request_state()
+    if pecan.request.method == "DELETE" and state.get("resource") == "port":
+        return next((port["id"] for port in state.get("original_resources", [])), None)
     return None

@@ -1,20 +1,13 @@
-import types
 from unittest import mock
 
 import pytest
 
-from nova_port_lock.neutron import rules
-from nova_port_lock.neutron.gate import decision as gate
+from nova_port_lock.neutron.gate import installation
 from nova_port_lock.patching import Call
-
-SETTINGS = types.SimpleNamespace(
-    current=rules.Settings(frozenset(), frozenset({"service"}), rules.Mode.OFF)
-)
-USER = types.SimpleNamespace(user_id="u", project_id="p", roles=["admin"], service_roles=None)
 
 
 def call(check, proceed):
-    return gate.guarded(check, SETTINGS)(Call({"context": USER}, proceed))
+    return installation.checked_once(check, Call({}, proceed))
 
 
 def refuse(*args):

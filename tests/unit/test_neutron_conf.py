@@ -2,7 +2,7 @@ import pytest
 from oslo_config import cfg
 
 from nova_port_lock import options
-from nova_port_lock.neutron import conf, rules
+from nova_port_lock.neutron import conf
 
 
 @pytest.fixture
@@ -18,9 +18,16 @@ def load(tmp_path):
 
 
 def test_the_defaults(load):
-    assert load("") == rules.Settings(
-        {"name", "description", "data_plane_status"}, {"service"}, rules.Mode.OFF
-    )
+    settings = load("")
+
+    assert settings.modes == {
+        "port_protection": "enforce",
+        "path_protection": "enforce",
+        "in_use_protection": "off",
+        "tag_passes": "owner",
+    }
+    assert settings.writable_attributes == {"name", "description", "data_plane_status"}
+    assert settings.service_roles == {"service"}
 
 
 def test_spaces_case_quotes_and_a_trailing_comma_do_not_matter(load):
@@ -29,9 +36,9 @@ def test_spaces_case_quotes_and_a_trailing_comma_do_not_matter(load):
         "service_roles=Service,  octavia"
     )
 
-    assert settings == rules.Settings(
-        {"name", "qos_policy_id"}, {"service", "octavia"}, rules.Mode.AUDIT
-    )
+    assert settings.writable_attributes == {"name", "qos_policy_id"}
+    assert settings.service_roles == {"service", "octavia"}
+    assert settings.in_use_protection is conf.Mode.AUDIT
 
 
 @pytest.mark.parametrize(

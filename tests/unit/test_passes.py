@@ -1,9 +1,13 @@
 """The gate's rules for any mix of locks, tags, waivers and modes, against a plain restatement."""
 
+import types
+
 import hypothesis
 from hypothesis import strategies as st
 
 from nova_port_lock import api
+from nova_port_lock.neutron.conf import Mode, Settings, TagPasses
+from nova_port_lock.neutron.db.waivers import Waiver
 from nova_port_lock.neutron.gate import passes
 from nova_port_lock.neutron.guards.findings import (
     Finding,
@@ -13,8 +17,6 @@ from nova_port_lock.neutron.guards.findings import (
     Resource,
     Scope,
 )
-from nova_port_lock.neutron.rules import Mode, Settings, TagPasses
-from nova_port_lock.neutron.waivers.waiver import Waiver
 
 RESOURCE = Resource("port", "changed")
 PARENTS = [RESOURCE, Resource("router", "r1"), Resource("router", "r2")]
@@ -31,7 +33,7 @@ HOLDERS = st.builds(
 )
 SUBJECTS = [*PARENTS, ("server", "s1"), ("server", "s2"), ("project", "p1"), ("cloud", None)]
 WAIVERS = st.builds(
-    lambda id_, subject, *rest: Waiver(str(id_), *subject, *rest),
+    lambda id_, subject, *rest: Waiver(*subject, *rest, str(id_)),
     st.uuids(),
     st.sampled_from(SUBJECTS),
     PROJECTS,
@@ -43,13 +45,12 @@ WAIVERS = st.builds(
 MODES = st.sampled_from([Mode.ENFORCE, Mode.ENFORCE, Mode.ENFORCE, Mode.AUDIT])
 SETTINGS = st.builds(
     Settings,
-    st.just(frozenset()),
-    st.just(frozenset()),
     MODES,
     MODES,
     MODES,
     st.sampled_from([None, None, frozenset({"p1"})]),
     st.sampled_from(TagPasses),
+    *map(st.just, (400, frozenset(), frozenset())),
 )
 
 
@@ -86,9 +87,12 @@ def frees(protection, holder, settings):
 def test_a_request_passes_exactly_if_each_holder_is_passed(
     protection, holders, waivers, changed, settings
 ):
-    def stored(ids):
-        return [each for each in waivers if each.resource_id in (*ids, None)]
-
+    stored = types.SimpleNamespace(
+        naming=lambda *ids: [each for each in waivers if each.resource_id in (*ids, None)],
+        of_servers=lambda project: [
+            each for each in waivers if (each.resource_type, each.project_id) == ("server", project)
+        ],
+    )
     finding = Finding(RESOURCE, KnownHolders(*holders), changed)
 
     verdict = passes.weigh(protection, finding, settings, stored)
@@ -102,11 +106,11 @@ def test_a_request_passes_exactly_if_each_holder_is_passed(
         if not frees(protection, holder, settings)
         and not any(waives(waiver, holder, changed) for waiver in waivers)
     ]
-    mode = {Protection.PORT: settings.port_mode, Protection.PATH: settings.path_mode}
+    mode = {Protection.PORT: settings.port_protection, Protection.PATH: settings.path_protection}
     enforced = [
         holder
         for holder in unwaived
-        if mode.get(protection, settings.mode) is Mode.ENFORCE
+        if mode.get(protection, settings.in_use_protection) is Mode.ENFORCE
         and holder.project_id in (settings.enforced_projects or {holder.project_id})
     ]
     assert verdict.blocker in (enforced or [None])

@@ -1,19 +1,25 @@
-"""What a caller may do in a project, by Neutron's policy. Internal."""
+"""Who the caller is: a service, an admin, or someone whom policy allows something in a project."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from neutron_lib.context import Context
-from neutron_lib.db import utils as db_utils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import exceptions, upstream
-from nova_port_lock.neutron.rest.policies import locks as policies
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.conf import Settings
+from nova_port_lock.neutron.gate import rules
 
-# The values of granted_by and locked_by, by whether the caller is an admin.
-NAMES = {False: "owner", True: "admin"}
-_ANY_OTHER = "any other"
+
+def is_neutron(context: Context) -> bool:
+    """Whether this is Neutron's own work, for an agent or by the clock."""
+    return not context.user_id and not context.project_id
+
+
+def is_service(context: Context, settings: Settings) -> bool:
+    # Not context.is_admin or is_service_role: elevating a context grants both.
+    relayed = upstream.request_header(api.RELAYED_HEADER)
+    roles = [*(context.roles or ()), *(() if relayed else context.service_roles or ())]
+    return is_neutron(context) or any(role.lower() in settings.service_roles for role in roles)
 
 
 def may(caller: Context, rule: str, project_id: str | None) -> bool:
@@ -23,26 +29,15 @@ def may(caller: Context, rule: str, project_id: str | None) -> bool:
     return bool(upstream.check_policy(caller, rule, target, pluralized=api.COLLECTION))
 
 
+def may_everywhere(caller: Context, rule: str) -> bool:
+    return may(caller, rule, "any other")
+
+
 def is_admin(caller: Context) -> bool:
     """Whether the caller's waivers and address locks count as an admin's."""
-    return may(caller, policies.ACT_AS_ADMIN, _ANY_OTHER)
+    return may_everywhere(caller, rules.ACT_AS_ADMIN)
 
 
-def may_everywhere(caller: Context, rule: str) -> bool:
-    return may(caller, rule, _ANY_OTHER)
-
-
-def require_all_projects(caller: Context, collection: str, scoped_model: Any = None) -> None:
-    """Raise unless the caller's list would be whole.
-
-    Pass the model if Neutron's database layer limits the list to a project, whatever policy says.
-    """
-    scoped = scoped_model and db_utils.model_query_scope_is_project(caller, scoped_model)
-    if scoped or not may_everywhere(caller, f"get_{collection.removesuffix('s')}"):
-        raise exceptions.PortLockListIncomplete(collection=collection)
-
-
-def require_complete_if_asked(collection: str, scoped_model: Any = None) -> None:
-    """Nova, or an auditor, would take a list that policy has emptied for "there is nothing"."""
-    if upstream.request_header(api.COMPLETE_HEADER):
-        require_all_projects(upstream.callers_context(None), collection, scoped_model)
+def rank(caller: Context) -> str:
+    """The caller's value for granted_by and locked_by."""
+    return "admin" if is_admin(caller) else "owner"

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 from nova_port_lock import api
-from nova_port_lock.neutron import rules
-from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection, Scope
-from nova_port_lock.neutron.rules import Mode, TagPasses
-from nova_port_lock.neutron.waivers.waiver import Waiver
+from nova_port_lock.neutron.conf import Mode, Settings, TagPasses
+from nova_port_lock.neutron.db.waivers import Waiver
+from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection, Resource, Scope
 
-# Gives at least the caller's live waivers that name one of these ids, or the cloud.
-FindWaivers = Callable[[Sequence[str]], Iterable[Waiver]]
+
+class Waivers(Protocol):
+    """The caller's live waivers."""
+
+    def naming(self, *ids: str) -> Iterable[Waiver]:
+        """Those that name one of these ids, or the cloud."""
+
+    def of_servers(self, project_id: str) -> Iterable[Waiver]:
+        """Those for single servers of a project."""
 
 
 class Pass(NamedTuple):
@@ -39,17 +45,23 @@ class Verdict:
     blocker_outside: Callable[[Scope], Holder | None]
 
 
-def mode_of(protection: Protection, settings: rules.Settings) -> Mode:
-    """As configured, before enforced_projects. An address lock has no mode."""
+def mode_of(protection: Protection, settings: Settings) -> Mode:
+    """The mode as configured, before enforced_projects. An address lock has none."""
     return {
         Protection.ADDRESS: Mode.ENFORCE,
-        Protection.PORT: settings.port_mode,
-        Protection.IN_USE: settings.mode,
-        Protection.PATH: settings.path_mode,
+        Protection.PORT: settings.port_protection,
+        Protection.IN_USE: settings.in_use_protection,
+        Protection.PATH: settings.path_protection,
     }[protection]
 
 
-def scope_of_tag(protection: Protection, settings: rules.Settings) -> Scope | None:
+def mode_for(protection: Protection, settings: Settings, project_id: str) -> Mode:
+    """The mode as it applies to a project's locks."""
+    mode = mode_of(protection, settings)
+    return Mode.AUDIT if mode is Mode.ENFORCE and not settings.enforces(project_id) else mode
+
+
+def scope_of_tag(protection: Protection, settings: Settings) -> Scope | None:
     # tag_passes is about locks. A port that is merely in use has none.
     if protection is Protection.IN_USE or settings.tag_passes is TagPasses.ALL:
         return Scope(tagged_only=True)
@@ -58,55 +70,60 @@ def scope_of_tag(protection: Protection, settings: rules.Settings) -> Scope | No
     return None
 
 
-def scope_of_waiver(waiver: Waiver, finding: Finding) -> Scope | None:
-    """None if the waiver doesn't allow all that the request would change."""
-    if waiver.allow is not None and not waiver.allow >= finding.allow:
-        return None
+def scope_of_waiver(waiver: Waiver, resource: Resource) -> Scope:
+    """The holders of a resource that the waiver passes, for the changes that it allows."""
     # Its grantor passes the locks that they could lift in Nova, and no others.
-    by_owner = waiver.granted_by != "admin"
-    project_id = waiver.project_id if by_owner else None
+    project_id = None if waiver.granted_by == "admin" else waiver.project_id
     scope = Scope(project_id=project_id, owners_only=not waiver.passes_admins_locks)
     if waiver.resource_type == "project":
         return scope._replace(project_id=waiver.resource_id)
     if waiver.resource_type == "server":
         return scope._replace(server=waiver.resource_id)
-    if waiver.resource_type == "cloud" or waiver.resource == finding.resource:
+    if waiver.resource_type == "cloud" or waiver.resource == resource:
         return scope
     return scope._replace(parent_id=waiver.resource_id)
 
 
+def _by_waiver(finding: Finding, holder: Holder, waivers: Iterable[Waiver]) -> Pass | None:
+    for waiver in waivers:
+        scope = scope_of_waiver(waiver, finding.resource)
+        if (waiver.allow is None or waiver.allow >= finding.allow) and scope.covers(holder):
+            return Pass(holder, scope, api.WAIVED_LINE, waiver.id)
+    return None
+
+
 def _pass(
-    protection: Protection,
-    finding: Finding,
-    holder: Holder,
-    settings: rules.Settings,
-    find_waivers: FindWaivers,
+    protection: Protection, finding: Finding, holder: Holder, settings: Settings, waivers: Waivers
 ) -> Pass | None:
     if protection is Protection.ADDRESS:
         return None
     scope = scope_of_tag(protection, settings) if finding.yields_to_tag else None
     if scope and scope.covers(holder):
         return Pass(holder, scope, api.EXEMPTION_LINE)
-    ids = (
-        finding.resource.id,
-        holder.parent and holder.parent.id,
-        holder.server,
-        holder.project_id,
-    )
-    for waiver in find_waivers([id_ for id_ in ids if id_]):
-        if (scope := scope_of_waiver(waiver, finding)) and scope.covers(holder):
-            return Pass(holder, scope, api.WAIVED_LINE, waiver.id)
+    ids = finding.resource.id, holder.parent and holder.parent.id, holder.server, holder.project_id
+    if way := _by_waiver(finding, holder, waivers.naming(*filter(None, ids))):
+        return way
     # Last, so that the audit names only those who would really be refused.
-    if mode_of(protection, settings) is Mode.AUDIT or not settings.enforces(holder.project_id):
+    if mode_for(protection, settings, holder.project_id) is Mode.AUDIT:
         return Pass(holder, Scope(project_id=holder.project_id), api.AUDIT_LINE)
     return None
+
+
+def _by_own_waivers(finding: Finding, project_id: str, waivers: Waivers) -> Iterator[Pass]:
+    """Pass at once all servers that have a waiver each, as the nodes of a cluster do."""
+    by_server: dict[str, list[Waiver]] = {}
+    for waiver in waivers.of_servers(project_id):
+        by_server.setdefault(waiver.resource_id or "", []).append(waiver)
+    for holder in finding.holders.among(by_server.keys()):
+        if way := _by_waiver(finding, holder, by_server[holder.server or ""]):
+            yield way
 
 
 def weigh(
     protection: Protection,
     finding: Finding,
-    settings: rules.Settings,
-    find_waivers: FindWaivers,
+    settings: Settings,
+    waivers: Waivers,
     acts_for: str | None = None,
 ) -> Verdict:
     """Each holder must be passed. One pass settles its whole scope, so the rounds are few."""
@@ -115,10 +132,15 @@ def weigh(
 
     def next_blocker(*set_aside: Scope) -> Holder | None:
         while holder := finding.holders.first([*passed, *set_aside]):
-            if not (way := _pass(protection, finding, holder, settings, find_waivers)):
+            if not (way := _pass(protection, finding, holder, settings, waivers)):
                 return holder
             passes.append(way)
             passed.append(way.scope)
+            # Only a path has many servers behind it.
+            if way.scope.server and protection is Protection.PATH:
+                others = list(_by_own_waivers(finding, holder.project_id, waivers))
+                passes.extend(others)
+                passed.extend(each.scope for each in others)
         return None
 
     if blocker := next_blocker():

@@ -4,27 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from nova_port_lock import api
 from nova_port_lock.neutron import upstream
-from nova_port_lock.neutron.db import owners as subjects
-from nova_port_lock.neutron.gate import callers as authority
-from nova_port_lock.neutron.gate import passes
+from nova_port_lock.neutron.db import locks, owners
+from nova_port_lock.neutron.db.waivers import Waiver
+from nova_port_lock.neutron.gate import callers, passes, rules
 from nova_port_lock.neutron.gate.passes import Verdict
 from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection, Resource, Scope
 from nova_port_lock.neutron.guards.request import Request
-from nova_port_lock.neutron.rest.policies import address_locks as address_policies
-from nova_port_lock.neutron.rest.policies import locks as policies
-from nova_port_lock.neutron.rest.policies import waivers as waiver_policies
-from nova_port_lock.neutron.waivers.waiver import Waiver
 
 # Each has a `type`, and what that kind of step needs.
-WayOut = dict[str, Any]
+WayOut = upstream.Body
 
 _HOLDER_NAMES = {Protection.ADDRESS: "address_lock", Protection.IN_USE: "in_use"}
-_ASK_ADMIN: list[WayOut] = [{"type": "ask_admin"}]
-_ASK_PROJECT: list[WayOut] = [{"type": "ask_project"}]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,9 +30,9 @@ class Refusal:
     readable: bool
     # How many servers' locks are in the way, up to MAX_COUNTED.
     locks: int
-    ways_out: Sequence[WayOut]
+    ways_out: Sequence[WayOut] = ()
 
-    def body(self) -> dict[str, Any]:
+    def body(self) -> dict[str, object]:
         """NeutronError.port_lock, cut down to what the caller may read."""
         of_holder = {
             "server": self.holder.server,
@@ -62,52 +55,42 @@ class Refusal:
         }
 
 
-def _any_left(blocked: Sequence[Verdict], scope: Scope) -> Holder | None:
-    """A holder that would still be in the way if this scope passed too."""
-    return next(filter(None, (verdict.blocker_outside(scope) for verdict in blocked)), None)
+def _may(request: Request, rule: str, project_id: str | None) -> bool:
+    return callers.may(upstream.callers_context(request.context), rule, project_id)
 
 
-def _subjects(finding: Finding, holder: Holder) -> Iterator[Resource]:
+def _is_admin(request: Request) -> bool:
+    # A service hands the answer to a user, of whom we know nothing.
+    return not request.by_service and callers.is_admin(upstream.callers_context(request.context))
+
+
+def _waivable(request: Request, refusal: Refusal) -> Iterator[tuple[str, owners.Owned]]:
     """What a waiver could name, narrowest first."""
-    for resource in (finding.port, finding.resource, holder.parent):
-        if resource and resource.id and resource.type in api.WAIVER_TYPES:
-            yield resource
-    yield Resource("server", holder.server)
-    yield Resource("project", holder.project_id)
+    finding, holder = refusal.finding, refusal.holder
+    for type_, id_ in filter(None, (finding.port, finding.resource, holder.parent)):
+        if id_ and type_ in api.TAGGABLE_TYPES and (found := request.once(owners.find, type_, id_)):
+            yield type_, found
+    # Nova may describe a lock that we have yet to store, of a server with no port.
+    if holder.port or request.once(locks.find, holder.server):
+        yield "server", owners.Owned(holder.server, holder.project_id)
+    yield "project", owners.Owned(holder.project_id, holder.project_id)
 
 
 def _waiver(
-    request: Request, blocked: Sequence[Verdict], holder: Holder, as_admin: bool, *also: str
+    request: Request, refusal: Refusal, blocked: Sequence[Verdict], *also_allow: str
 ) -> Iterator[WayOut]:
     """The narrowest one that the caller could create, and that would pass every holder."""
-    caller = upstream.callers_context(request.context)
-    allow = frozenset(also).union(*(verdict.finding.allow for verdict in blocked))
-    for kind, id_ in _subjects(blocked[0].finding, holder):
-        found: subjects.Subject | None = subjects.Subject(id_, holder.project_id)
-        if kind in api.TAGGABLE_TYPES:
-            found = subjects.find(request.context, kind, id_)
-        if found is None or not (
-            request.acts_for or authority.may(caller, waiver_policies.CREATE, found.project_id)
+    allow = frozenset(also_allow).union(*(verdict.finding.allow for verdict in blocked))
+    rank = "admin" if _is_admin(request) else "owner"
+    for type_, found in _waivable(request, refusal):
+        waiver = Waiver(type_, found.id, found.project_id, allow, rank, request.user_id)
+        if (request.by_service or _may(request, rules.CREATE_WAIVER, found.project_id)) and not any(
+            verdict.blocker_outside(passes.scope_of_waiver(waiver, verdict.finding.resource))
+            for verdict in blocked
         ):
-            continue
-        granted_by = authority.NAMES[as_admin]
-        waiver = Waiver("", kind, found.id, found.project_id, allow, granted_by, request.user_id)
-        scopes = [passes.scope_of_waiver(waiver, verdict.finding) for verdict in blocked]
-        if all(s and not verdict.blocker_outside(s) for verdict, s in zip(blocked, scopes)):
-            names = {"resource_type": kind, "resource_id": found.id, "allow": sorted(allow)}
+            names = {"resource_type": type_, "resource_id": found.id, "allow": sorted(allow)}
             yield {"type": "waiver", **names}
             return
-
-
-def _past_locks(
-    request: Request, blocked: Sequence[Verdict], holder: Holder, locks: int, as_admin: bool
-) -> Iterator[WayOut]:
-    if locks == 1:
-        # Once unlocked, the port may still be protected as one in use.
-        in_use = any(verdict.protection is Protection.IN_USE for verdict in blocked)
-        detach = holder.port if in_use or blocked[0].finding.needs_detach else None
-        yield {"type": "unlock", "server": holder.server, "detach": detach}
-    yield from _waiver(request, blocked, holder, as_admin)
 
 
 def _keeping_the_address(resource: Resource) -> Iterator[WayOut]:
@@ -118,43 +101,49 @@ def _keeping_the_address(resource: Resource) -> Iterator[WayOut]:
         yield {"type": "disassociate", "floatingip": resource.id}
 
 
+def _ways_out(
+    request: Request, refusal: Refusal, blocked: Sequence[Verdict], denied_by_policy: bool
+) -> Iterator[WayOut]:
+    finding, holder = refusal.finding, refusal.holder
+    if holder.address_lock and request.by_service and not finding.attributes:
+        yield from _keeping_the_address(finding.resource)
+    if refusal.protection is Protection.IN_USE:
+        server = holder.server if refusal.readable else None
+        yield {"type": "detach", "server": server, "port": holder.port}
+        # Policy lets such a caller delete the port only once it is disowned.
+        waivers = _waiver(request, refusal, blocked, *["device_owner"] * denied_by_policy)
+        yield next(waivers, {"type": "tag", "resource_type": "port", "resource_id": holder.port})
+    elif not refusal.readable:
+        yield {"type": "ask_project"}
+    elif holder.by_admin and not _is_admin(request):
+        yield {"type": "ask_admin"}
+    elif holder.address_lock:
+        yield {"type": "delete_address_lock", "address_lock": holder.address_lock}
+    else:
+        if refusal.locks == 1:
+            # Once unlocked, the port may still be protected as one in use.
+            in_use = any(verdict.protection is Protection.IN_USE for verdict in blocked)
+            detach = holder.port if in_use or finding.needs_detach else None
+            yield {"type": "unlock", "server": holder.server, "detach": detach}
+        # No waiver allows what policy denies.
+        if not denied_by_policy:
+            yield from _waiver(request, refusal, blocked)
+
+
 def describe(
     request: Request, action: str, blocked: Sequence[Verdict], denied_by_policy: bool
 ) -> Refusal:
     """`blocked` are the verdicts that have a blocker, in the order of their protections."""
-    caller, protection = upstream.callers_context(request.context), blocked[0].protection
-    # A service hands the answer to a user, of whom we know nothing.
-    as_admin = not request.by_service and authority.is_admin(caller)
+    protection = blocked[0].protection
     if protection is Protection.ADDRESS:
         blocked = [verdict for verdict in blocked if verdict.protection is protection]
     # An admin's lock comes first: it decides what an owner can do.
-    holder = _any_left(blocked, Scope(owners_only=True)) or blocked[0].blocker
+    admins = (verdict.blocker_outside(Scope(owners_only=True)) for verdict in blocked)
+    holder = next(filter(None, admins), blocked[0].blocker)
     assert holder
-    rule = address_policies.GET if holder.address_lock else policies.GET
-    readable = authority.may(caller, rule, holder.project_id)
-    locks = len({id_ for each in blocked for id_ in each.finding.holders.servers(each.passed)})
-
-    ways_out: list[WayOut]
-    if protection is Protection.IN_USE:
-        server = holder.server if readable else None
-        # Policy lets the caller delete the port only once it is disowned.
-        also = ["device_owner"] if denied_by_policy else []
-        tag = {"type": "tag", "resource_type": "port", "resource_id": holder.port}
-        ways_out = [
-            {"type": "detach", "server": server, "port": holder.port},
-            next(_waiver(request, blocked, holder, as_admin, *also), tag),
-        ]
-    elif not readable:
-        ways_out = _ASK_PROJECT
-    elif holder.by_admin and not as_admin:
-        ways_out = _ASK_ADMIN
-    elif holder.address_lock:
-        ways_out = [{"type": "delete_address_lock", "address_lock": holder.address_lock}]
-    else:
-        ways = _past_locks(request, blocked, holder, locks, as_admin)
-        # No waiver allows what policy denies.
-        ways_out = [way for way in ways if not (denied_by_policy and way["type"] == "waiver")]
-    finding = blocked[0].finding
-    if request.by_service and protection is Protection.ADDRESS and not finding.attributes:
-        ways_out = [*_keeping_the_address(finding.resource), *ways_out]
-    return Refusal(protection, finding, action, holder, readable, locks, ways_out or _ASK_ADMIN)
+    rule = rules.GET_ADDRESS_LOCK if holder.address_lock else rules.GET_LOCK
+    readable = _may(request, rule, holder.project_id)
+    count = len({id_ for each in blocked for id_ in each.finding.holders.servers(each.passed)})
+    refusal = Refusal(protection, blocked[0].finding, action, holder, readable, count)
+    ways_out = list(_ways_out(request, refusal, blocked, denied_by_policy))
+    return dataclasses.replace(refusal, ways_out=ways_out or [{"type": "ask_admin"}])

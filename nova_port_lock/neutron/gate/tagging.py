@@ -5,21 +5,22 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable
-from typing import Any
 
 from nova_port_lock import api
 from nova_port_lock.neutron import upstream
-from nova_port_lock.neutron.gate import record as log_lines
+from nova_port_lock.neutron.gate import record
 from nova_port_lock.patching import Call, Target, Wrapper
 
 # "set", "remove", or None for a call that leaves the tag alone.
 _Effect = Callable[[Call], "str | None"]
 
 
+_get_tags = upstream.Getter("get_tags", "TAG")
+
+
 def _replace_all(call: Call) -> str | None:
     wanted = api.EXEMPT_TAG in call.arguments.get("body", {}).get("tags", ())
-    plugin = upstream.find_owner(upstream.REPLACE_TAGS)
-    tags = plugin.get_tags(call["context"], call["resource"], call["resource_id"])["tags"]
+    tags = _get_tags(call["context"], call["resource"], call["resource_id"])["tags"]
     return None if wanted == (api.EXEMPT_TAG in tags) else "set" if wanted else "remove"
 
 
@@ -32,7 +33,7 @@ _EFFECTS: dict[Target, _Effect] = {
 }
 
 
-def _logged(effect: _Effect, call: Call) -> Any:
+def _logged(effect: _Effect, call: Call) -> object:
     resource_type, action = call["resource"].removesuffix("s"), None
     if resource_type in api.TAGGABLE_TYPES:
         # A log line is no reason to fail a request. If the fault is real, Neutron meets it too.
@@ -41,17 +42,17 @@ def _logged(effect: _Effect, call: Call) -> Any:
     result = call.proceed()
     if action:
         named = {"resource_type": resource_type, "resource": call["resource_id"]}
-        log_lines.write(api.TAG_LINE, call["context"], action=action, **named)
+        record.log_line(api.TAG_LINE, call["context"], action=action, **named)
     return result
 
 
-def _created(call: Call) -> Any:
+def _created(call: Call) -> object:
     """Of the resources that take the tag, only a port takes tags in its create request."""
     result = call.proceed()
     for port in result if isinstance(result, list) else [result]:
         if api.EXEMPT_TAG in port.get("tags", ()):
             named = {"resource_type": "port", "resource": port["id"]}
-            log_lines.write(api.TAG_LINE, call["context"], action="set", **named)
+            record.log_line(api.TAG_LINE, call["context"], action="set", **named)
     return result
 
 

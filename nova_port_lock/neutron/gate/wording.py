@@ -5,13 +5,17 @@ from __future__ import annotations
 import shlex
 
 from nova_port_lock.api import EXEMPT_TAG
-from nova_port_lock.neutron import messages
 from nova_port_lock.neutron.gate.refusals import Refusal, WayOut
 from nova_port_lock.neutron.guards.findings import MAX_COUNTED, Protection
 from nova_port_lock.text import printable
 
 _KEEP = "To keep the address, run this and repeat the delete:"
 _NOUNS = {"floatingip": "Floating IP", "local_ip": "Local IP", "qos_policy": "QoS policy"}
+
+
+def _sentences(*parts: str) -> str:
+    """Join sentences. The last gets no full stop added, so that its command is easy to copy."""
+    return " ".join([*(part.removesuffix(".") + "." for part in parts[:-1]), parts[-1]])
 
 
 def _subject(resource_type: str, resource_id: str | None) -> str:
@@ -90,7 +94,7 @@ def _way_out(refusal: Refusal, way: WayOut) -> str:
 def explain(refusal: Refusal, server_checked: bool, denied_by_policy: bool) -> str:
     parts = [_way_out(refusal, way) for way in refusal.ways_out]
     if refusal.protection is not Protection.IN_USE:
-        return messages.sentences(_cause(refusal), *parts)
+        return _sentences(_cause(refusal), *parts)
     holder = refusal.holder
     whose = f"server {holder.server}" if refusal.readable else "a server"
     cause = f"Port {holder.port} is in use by {whose}."
@@ -98,4 +102,4 @@ def explain(refusal: Refusal, server_checked: bool, denied_by_policy: bool) -> s
         cause += " Neutron could not check with Nova that the server still exists."
     if denied_by_policy:
         parts[-1] += f" and then disown it: openstack port unset --device-owner {holder.port}"
-    return messages.sentences(cause, *parts)
+    return _sentences(cause, *parts)

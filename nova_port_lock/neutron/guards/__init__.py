@@ -1,5 +1,4 @@
-"""What stands between a request and Neutron's plugins. Internal: any release may reshape it.
+"""Find what a request would change, and which locks hold that. The gate decides what comes of it.
 
-`resources/` says what is protected, in one declaration for each resource. This folder is the
-machinery that all of them share: a guard finds holders, and the gate decides what comes of that.
+`resources/` has one file for each protected resource. The rest is what they all speak in.
 """

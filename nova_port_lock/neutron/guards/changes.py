@@ -4,20 +4,21 @@ Clients resend whole objects, with lists in any order and defaults left out.
 When in doubt, a value counts as changed.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
 
 from neutron_lib import constants
 from oslo_config import cfg
 
-_Port = Mapping[str, Any]
+from nova_port_lock.neutron.upstream import Body
 
 LABELS = frozenset({"name", "description"})
 # What comparing a value of the wrong shape raises. Neutron checks some shapes only later.
 MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
-def _match(new: Any, old: Any) -> tuple[list[Any], list[Any]]:
+def _match(new: Sequence[Body], old: Sequence[Body]) -> tuple[list[Body], list[Body]]:
     """The entries that ask for a new address, and the old addresses that no entry keeps.
 
     As in Neutron's IPAM, an entry with only a subnet keeps an address that no other names.
@@ -34,16 +35,16 @@ def _match(new: Any, old: Any) -> tuple[list[Any], list[Any]]:
     return added, lost
 
 
-def lost_addresses(new: Any, old: Any) -> list[Any]:
+def lost_addresses(new: Sequence[Body] | None, old: Sequence[Body]) -> list[Body]:
     return _match(new or [], old)[1]
 
 
-def _same_fixed_ips(new: Any, port: _Port) -> bool:
+def _same_fixed_ips(new: Sequence[Body], port: Body) -> bool:
     return not any(_match(new, port["fixed_ips"]))
 
 
-def _same_address_pairs(new: Any, port: _Port) -> bool:
-    def pairs(entries: Any) -> set[tuple[str, str]]:
+def _same_address_pairs(new: Sequence[Body], port: Body) -> bool:
+    def pairs(entries: Iterable[Body]) -> set[tuple[str, str]]:
         return {
             (str(pair["ip_address"]), str(pair.get("mac_address") or port["mac_address"]).lower())
             for pair in entries
@@ -52,8 +53,8 @@ def _same_address_pairs(new: Any, port: _Port) -> bool:
     return pairs(new) == pairs(port["allowed_address_pairs"])
 
 
-def _same_dhcp_options(new: Any, port: _Port) -> bool:
-    def options(entries: Any) -> dict[tuple[str, int], Any]:
+def _same_dhcp_options(new: Sequence[Body], port: Body) -> bool:
+    def options(entries: Iterable[Body]) -> dict[tuple[str, int], object]:
         return {(o["opt_name"], int(o.get("ip_version", 4))): o["opt_value"] for o in entries}
 
     # Neutron merges these into the port's options; None deletes one.
@@ -61,11 +62,11 @@ def _same_dhcp_options(new: Any, port: _Port) -> bool:
     return all(current.get(key) == value for key, value in options(new).items())
 
 
-def routes(entries: Any) -> set[tuple[str, str]]:
+def routes(entries: Iterable[Body]) -> set[tuple[str, str]]:
     return {(route["destination"], route["nexthop"]) for route in entries}
 
 
-_SAME_LIST: dict[str, Callable[[Any, _Port], bool]] = {
+_SAME_LIST: dict[str, Callable[..., bool]] = {
     "fixed_ips": _same_fixed_ips,
     "allowed_address_pairs": _same_address_pairs,
     "extra_dhcp_opts": _same_dhcp_options,
@@ -76,7 +77,7 @@ _SAME_LIST: dict[str, Callable[[Any, _Port], bool]] = {
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
 
-def _same(name: str, new: Any, port: _Port) -> bool:
+def _same(name: str, new: object, port: Body) -> bool:
     if name in _SAME_LIST:
         try:
             return _SAME_LIST[name](new or [], port)
@@ -88,7 +89,7 @@ def _same(name: str, new: Any, port: _Port) -> bool:
     return bool(new == old) or (new in _EMPTY and old in _EMPTY)
 
 
-def changed_attributes(request: _Port, port: _Port) -> set[str]:
+def changed_attributes(request: Body, port: Body) -> set[str]:
     return {
         name
         for name, new in request.items()
@@ -96,7 +97,7 @@ def changed_attributes(request: _Port, port: _Port) -> set[str]:
     }
 
 
-def keeps_gateway_addresses(new: Any, old: Any) -> bool:
+def keeps_gateway_addresses(new: Body | None, old: Body | None) -> bool:
     """Whether a router's gateway keeps its addresses, if it has a gateway."""
     if not old:
         return True
@@ -107,11 +108,11 @@ def keeps_gateway_addresses(new: Any, old: Any) -> bool:
     return not lost_addresses(addresses, old["external_fixed_ips"])
 
 
-def keeps_gateway(new: Any, old: Any) -> bool:
+def keeps_gateway(new: Body | None, old: Body | None) -> bool:
     """Whether a router's gateway stays as it is, or is new, or only gains an address."""
     if not old:
         return True
-    if not keeps_gateway_addresses(new, old):
+    if not new or not keeps_gateway_addresses(new, old):
         return False
     # Left out, SNAT goes back to its default, while the policy stays.
     wanted = (
@@ -122,7 +123,7 @@ def keeps_gateway(new: Any, old: Any) -> bool:
     )
 
 
-_KEEPS: dict[str, Callable[[Any, Any], bool]] = {
+_KEEPS: dict[str, Callable[..., bool]] = {
     "fixed_ips": lambda new, old: not lost_addresses(new, old),
     "external_gateway_info": keeps_gateway,
     "gateway_ip": lambda new, old: old is None,
@@ -130,7 +131,7 @@ _KEEPS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def harmful_changes(request: Mapping[str, Any], resource: Mapping[str, Any]) -> set[str]:
+def harmful_changes(request: Body, resource: Body) -> set[str]:
     """The changed attributes, less those that only gain an address, a first gateway or domain."""
 
     def keeps(name: str) -> bool:

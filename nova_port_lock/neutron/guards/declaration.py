@@ -7,37 +7,34 @@ for a stranger all derive from these.
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any
-
-from neutron_lib.context import Context
+from collections.abc import Callable, Collection, Iterable
 
 from nova_port_lock.neutron.guards.findings import Finding, Protection
 from nova_port_lock.neutron.guards.links import Link
 from nova_port_lock.neutron.guards.request import Request
+from nova_port_lock.neutron.upstream import Getter
 from nova_port_lock.patching import Target
 
 Guard = Callable[[Request], Iterable[Finding]]
-# Loads a resource by its id as the caller sees it, or raises NotFound.
-Getter = Callable[[Context, str], Mapping[str, Any]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Entrance:
-    """A plugin's method, with a guard for each protection that applies there."""
+class GuardedMethod:
+    """A plugin's method, with a guard for each protection that applies there.
+
+    No guard is asked beneath a call that was let in, so these must answer for all that it does.
+    A method with no guard is listed so that the guarded calls beneath it pass.
+    """
 
     target: Target
     address: Guard | None = None
     port: Guard | None = None
     in_use: Guard | None = None
     path: Guard | None = None
-    # No guard is asked beneath a call that was let in, so those above must answer for all of it.
-    # This says what that is, where it includes other guarded calls.
-    admits: str = ""
     # The extension that the plugin must have, if not the resource's own.
     extension: str | None = None
     # Whether a service that says which server it acts for is kept off other servers' ports.
-    judges_services: bool = False
+    judges_nova: bool = False
 
     @property
     def action(self) -> str:
@@ -50,13 +47,13 @@ class Entrance:
 
 
 @dataclasses.dataclass(frozen=True)
-class Protected:
+class ProtectedType:
     """One type of resource."""
 
-    type: str
+    name: str
+    methods: tuple[GuardedMethod, ...]
     # None where Neutron has always checked policy, on it or on its parent, before we are asked.
-    getter: Getter | None
-    entrances: tuple[Entrance, ...]
+    getter: Getter | None = None
     extension: str | None = None
     # How a lock holds one, in the ways that a lock's path lists and in those that it doesn't.
     path: tuple[Link, ...] = ()

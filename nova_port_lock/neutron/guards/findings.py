@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple, Protocol
 
 from nova_port_lock import api
@@ -77,6 +77,9 @@ class Holders(Protocol):
     def servers(self, passed: Sequence[Scope]) -> set[str]:
         """The servers of those that none covers. It may stop at MAX_COUNTED."""
 
+    def among(self, servers: Set[str]) -> Iterable[Holder]:
+        """Those that are the locks of these servers."""
+
 
 class KnownHolders:
     """The few holders that a guard has read already."""
@@ -92,6 +95,9 @@ class KnownHolders:
 
     def servers(self, passed: Sequence[Scope]) -> set[str]:
         return {holder.server for holder in self._outside(passed) if holder.server}
+
+    def among(self, servers: Set[str]) -> Iterable[Holder]:
+        return [holder for holder in self._holders if holder.server in servers]
 
 
 @dataclasses.dataclass(frozen=True)

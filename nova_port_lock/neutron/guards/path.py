@@ -3,89 +3,98 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from neutron_lib.context import Context
 
-from nova_port_lock.neutron.db import reads as database
-from nova_port_lock.neutron.db.models import has_tag, locks
-from nova_port_lock.neutron.guards import routes as chains
-from nova_port_lock.neutron.guards.links import Chain, Link
+from nova_port_lock.neutron.db import reads
+from nova_port_lock.neutron.db.locks import StoredLock
+from nova_port_lock.neutron.db.models import locks
+from nova_port_lock.neutron.db.owners import has_tag
+from nova_port_lock.neutron.db.reads import IDS
+from nova_port_lock.neutron.guards import routes
+from nova_port_lock.neutron.guards.findings import Resource
+from nova_port_lock.neutron.guards.links import Link
 
 _Links = tuple[Link, ...]
 
 
-def _by_chain(links: _Links) -> dict[Chain | None, _Links]:
-    """None, for the links that start at the port, comes first."""
-    found = dict.fromkeys([None, *(link.chain for link in links)])
-    return {chain: tuple(link for link in links if link.chain is chain) for chain in found}
+class Way(NamedTuple):
+    """One way from a lock to a resource."""
+
+    resource: Resource
+    # Whether the parent has the tag.
+    tagged: bool
 
 
 @functools.cache
-def _all_held(links: _Links) -> sa.Executable:
+def _resources(links: _Links, beyond_routes: bool) -> sa.Executable:
     return sa.union(
         *(
-            select.where((link.chain.origin if link.chain else locks).c.id.in_(database.IDS))
+            select.where(link.hop[0].in_(IDS) if link.hop else locks.c.id.in_(IDS)).where(
+                link.project_id == reads.PROJECT
+            )
             for link in links
+            if bool(link.hop) == beyond_routes
             for select in link.selects(sa.literal(link.type), link.id, has_tag(link.parent))
         )
     )
 
 
-def held_by(context: Context, links: _Links, server_id: str, tag_passes: bool) -> list[Any]:
-    """A lock's path, in the order of the links. `tag_passes` is for this lock."""
-    exempt: dict[tuple[str, str], bool] = {}
-    for chain, its_links in _by_chain(links).items():
-        ids = {server_id}
-        if chain:
-            starts = {id_ for type_, id_ in exempt if type_ == chain.start.type}
-            ids = chains.origins_from(context, chain, starts)
-        for type_, id_, tagged in (
-            database.rows(context, _all_held(its_links), ids=ids) if ids else ()
-        ):
-            exempt[type_, id_] = exempt.get((type_, id_), tag_passes) and bool(tagged)
-    types = [link.type for link in links]
-    return [
-        {"type": type_, "id": id_, "exempt": exempt[type_, id_]}
-        for type_, id_ in sorted(exempt, key=lambda key: (types.index(key[0]), key[1]))
-    ]
+def ways_from(context: Context, links: _Links, lock: StoredLock) -> Iterator[Way]:
+    """Each way in which the lock holds something."""
+    project = lock.project_id
+    found = list(reads.rows(context, _resources(links, False), ids={lock.id}, project=project))
+    hops = routes.Walk(context, project).onwards({row[1] for row in found if row[0] == "router"})
+    if ids := {id_ for hop in hops for id_ in hop.ids}:
+        found += reads.rows(context, _resources(links, True), ids=ids, project=project)
+    return (Way(Resource(type_, id_), bool(tagged)) for type_, id_, tagged in found)
 
 
 @functools.cache
-def _all_sources(links: _Links, owned_only: bool, one_project: bool) -> sa.Executable:
-    """The locks that these links start from; in a chain, the origins of the steps."""
-    in_project = locks.c.project_id == sa.bindparam("project") if one_project else sa.true()
+def _sources(links: _Links, owned_only: bool) -> sa.Executable:
+    """The locks that these links start from, or the hops."""
     return sa.union(
         *(
-            select.where(link.id.in_(database.IDS), sa.true() if link.chain else in_project)
+            select.where(link.id.in_(IDS), sa.true() if link.hop else _IN_PROJECT)
             for link in links
             for select in link.selects(
-                (link.chain.origin if link.chain else locks).c.id, owned_only=owned_only
+                (sa.null() if link.hop else locks.c.id).label("server"),
+                link.project_id.label("project_id"),
+                *link.hop_columns,
+                owned_only=owned_only,
             )
         )
     )
 
 
+_IN_PROJECT = reads.in_project(locks.c.project_id)
+
+
 def servers_behind(
-    context: Context, links: _Links, ids: Collection[str], project_id: str | None, owned_only: bool
-) -> set[str]:
-    """The servers whose locks are linked to any of these resources, whatever tag it has.
+    context: Context,
+    links: _Links,
+    ids: Set[str],
+    project_id: str | None = None,
+    owned_only: bool = True,
+    which: object = None,
+) -> dict[str, str]:
+    """The servers whose locks are linked to any of these resources, with their projects.
 
     With `project_id`, only that project's: a stranger's question is then answered from an index.
     Without `owned_only`, also those that merely depend on another project's resource.
     """
-
-    def sources(links: _Links, ids: Collection[str]) -> set[str]:
-        query = _all_sources(links, owned_only, project_id is not None)
-        rows = database.rows(context, query, ids=set(ids), project=project_id) if ids else []
-        return {row[0] for row in rows}
-
-    servers: set[str] = set()
-    for chain, its_links in _by_chain(links).items():
-        found = sources(its_links, ids)
-        if chain:
-            found = sources((chain.start,), chains.starts_before(context, chain, found, owned_only))
-        servers |= found
-    return servers
+    query = _sources(links, owned_only)
+    found = list(reads.rows(context, query, ids=ids, project=project_id, which=which))
+    wanted: dict[str | None, list[Set[str]]] = {}
+    for row in found:
+        if not row.server and (not owned_only or project_id in (None, row.project_id)):
+            owner = row.project_id if owned_only else None
+            wanted.setdefault(owner, []).append({row.hop_id, row.other_hop_id})
+    for owner, hops in wanted.items():
+        if subnet_ids := routes.Walk(context, owner).back(hops):
+            query = _sources((routes.ON_SUBNET,), owned_only)
+            found += reads.rows(context, query, ids=subnet_ids, project=owner or project_id)
+    return {row.server: row.project_id for row in found if row.server}

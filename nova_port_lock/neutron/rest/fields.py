@@ -1,48 +1,91 @@
-"""What a request to write locks must meet beyond the API's definition."""
+"""The pieces of our API's definitions, and the checks that neutron-lib's validators lack."""
 
+from __future__ import annotations
+
+import dataclasses
+import datetime
 import re
-from collections.abc import Mapping, Sized
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+
+import pecan
+from neutron_lib.api import validators
+from oslo_utils import timeutils
 
 from nova_port_lock import api
-from nova_port_lock.neutron import exceptions
-from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.exceptions import InvalidField, InvalidPortLock
+from nova_port_lock.neutron.upstream import Body
+
+READ_ONLY: Body = {"allow_post": False, "allow_put": False, "is_visible": True}
+WRITTEN = {**READ_ONLY, "allow_post": True}
+SEARCHABLE = {"is_filter": True, "is_sort_key": True}
+FILTER_ONLY = {**READ_ONLY, "is_visible": False, "is_filter": True}
+PRIMARY_KEY = {**READ_ONLY, **SEARCHABLE, "primary_key": True}
+FOR_POLICY = {**READ_ONLY, **SEARCHABLE, "required_by_policy": True}
+# Neutron fills in the caller's project, and then checks that a POST may have it.
+PROJECT = {**FOR_POLICY, "allow_post": True}
 
 # A reason is stored as UTF-8 bytes, so it may hold anything but a lone surrogate.
 LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 # Keystone's ids are hexadecimal by default, but a directory behind it may give users any text.
-IDENTIFIER = re.compile(r"(?!\s)[^\x00-\x1f\x7f\ud800-\udfff\U00010000-\U0010ffff]{1,255}(?<!\s)")
-_UNSTORABLE = {
-    "reason": LONE_SURROGATE,
-    "project_id": re.compile(rf"\x00|{database.UNSTORABLE.pattern}"),
-}
-# A full batch in which every character is an escaped pair of surrogates is under this.
-_MAX_BYTES = 4 * 2**20
+_ID = re.compile(r"(?!\s)[^\x00-\x1f\x7f\ud800-\udfff\U00010000-\U0010ffff]{1,255}(?<!\s)")
 
 
-def check_batch_size(locks: Sized) -> None:
-    if len(locks) > api.MAX_BATCH:
-        raise exceptions.InvalidPortLock(
-            cause=f"{len(locks)} locks were sent, and the limit is {api.MAX_BATCH}"
+@dataclasses.dataclass(frozen=True)
+class Definition:
+    """An extension in neutron-lib's format, with defaults for what ours have in common."""
+
+    ALIAS: str
+    NAME: str
+    DESCRIPTION: str
+    UPDATED_TIMESTAMP: str
+    RESOURCE_ATTRIBUTE_MAP: Mapping[str, Body]
+    REQUIRED_EXTENSIONS: Sequence[str] = (api.ALIAS,)
+    OPTIONAL_EXTENSIONS: Sequence[str] = ()
+    SUB_RESOURCE_ATTRIBUTE_MAP: None = None
+
+
+def sent_list(key: str) -> list[Body] | None:
+    """The list under that key of the request's JSON, for a route that Neutron's hooks pass by."""
+    if (length := pecan.request.content_length or 0) > api.MAX_BODY_BYTES:
+        raise InvalidPortLock(
+            cause=f"the body has {length} bytes, and the limit is {api.MAX_BODY_BYTES}"
         )
+    try:
+        items = pecan.request.json[key]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return items if isinstance(items, list) else None
 
 
-def check_storable(lock: Mapping[str, Any]) -> None:
-    for field, unstorable in _UNSTORABLE.items():
-        if unstorable.search(lock[field] or ""):
-            raise exceptions.InvalidPortLock(cause=f"{field} has an invalid character")
+def choice(field: str, value: object, choices: Collection[str]) -> str:
+    # Not type:values, which would put the caller's text into the log.
+    if not isinstance(value, str) or value not in choices:
+        raise InvalidField(field, f"it must be one of {', '.join(choices)}")
+    return value
 
 
-def check_body_length(length: int) -> None:
-    if length > _MAX_BYTES:
-        raise exceptions.InvalidPortLock(
-            cause=f"the body has {length} bytes, and the limit is {_MAX_BYTES}"
+def identifier(field: str, value: object) -> str:
+    if not (isinstance(value, str) and _ID.fullmatch(value)):
+        raise InvalidField(
+            field, "it must be an id of up to 255 characters, with no space around it"
         )
+    return value
 
 
-def check_field_lengths(item: Mapping[str, Any]) -> None:
-    for field, value in item.items():
-        if isinstance(value, str) and len(value) > api.MAX_REASON:
-            raise exceptions.InvalidPortLock(
-                cause=f"{field} is longer than {api.MAX_REASON} characters"
-            )
+def reason(text: str) -> str:
+    if validators.validate_not_empty_string(text, api.MAX_REASON):
+        raise InvalidField("reason", f"it must be a text of 1 to {api.MAX_REASON} characters")
+    if LONE_SURROGATE.search(text):
+        raise InvalidField("reason", "it has an invalid character")
+    return text
+
+
+def moment(field: str, text: str) -> datetime.datetime:
+    try:
+        return timeutils.normalize_time(timeutils.parse_isotime(text))
+    except (ValueError, OverflowError):
+        raise InvalidField(field, "it must be a time such as 2026-11-01T00:00:00Z") from None
+
+
+def timestamp(when: datetime.datetime | None) -> str | None:
+    return when.isoformat(timespec="seconds") + "Z" if when else None

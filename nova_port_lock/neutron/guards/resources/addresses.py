@@ -2,82 +2,77 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from nova_port_lock.neutron import upstream
-from nova_port_lock.neutron.address_locks import model
-from nova_port_lock.neutron.db import address_locks as lookup
-from nova_port_lock.neutron.guards import automatic_addresses, changes
+from nova_port_lock.neutron.db import address_locks
+from nova_port_lock.neutron.db.address_locks import AddressLock
+from nova_port_lock.neutron.guards import changes, updates
+from nova_port_lock.neutron.guards.declaration import Guard, GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Holder, KnownHolders, Resource
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import locked_ports
 
-_DELETED = "it can't be deleted"
-
 
 def _found(
-    resource: Resource, locks: Sequence[Any], consequence: str, attributes: Collection[str] = ()
+    resource: Resource,
+    locks: Sequence[AddressLock],
+    consequence: str,
+    changed: Collection[str] = (),
 ) -> Iterator[Finding]:
     holders = [
         Holder(
             lock.project_id,
             locked_by=lock.locked_by,
             reason=lock.reason,
-            parent=Resource(*model.resource_of(lock)),
+            parent=Resource(lock.resource_type, lock.resource_id),
             address_lock=lock.id,
         )
         for lock in locks
     ]
     if holders:
-        yield Finding(resource, KnownHolders(*holders), frozenset(attributes), consequence)
+        yield Finding(resource, KnownHolders(*holders), frozenset(changed), consequence)
 
 
-def delete_floating_ip(request: Request) -> Iterator[Finding]:
-    locks = lookup.of_floating_ip(request.context, request["id"])
-    return _found(Resource("floatingip", request["id"]), locks, _DELETED)
+def if_deleted(request: Request, resource: Resource) -> Iterator[Finding]:
+    locks = address_locks.deleted_with(request.context, *resource)
+    noun = "it" if resource.type == "floatingip" else f"the {resource.type.replace('_ip', ' IP')}"
+    return _found(resource, locks, f"{noun} can't be deleted")
 
 
-def _of_port(request: Request) -> list[Any]:
+def deleting(type_: str, id_parameter: str = "id") -> Guard:
+    return lambda request: if_deleted(request, Resource(type_, request[id_parameter]))
+
+
+def _has_lock(request: Request) -> bool:
     port = locked_ports.row(request, request["id"])
-    return (
-        lookup.carried_by_port(request.context, port.id) if port and port.has_locked_address else []
-    )
+    return bool(port and port.has_locked_address)
 
 
 def delete_port(request: Request) -> Iterator[Finding]:
-    return _found(Resource("port", request["id"]), _of_port(request), "the port can't be deleted")
-
-
-def _readdressing(update: Mapping[str, Any], port: Mapping[str, Any]) -> set[str]:
-    harmful = changes.harmful_changes(update, port) & {"fixed_ips", "mac_address"}
-    # Neutron replaces such an address when the MAC changes.
-    if not any(upstream.is_made_from_mac(ip["ip_address"]) for ip in port["fixed_ips"]):
-        harmful.discard("mac_address")
-    return harmful
+    if _has_lock(request):
+        yield from if_deleted(request, Resource("port", request["id"]))
 
 
 def update_port(request: Request) -> Iterator[Finding]:
     update = request["port"]["port"]
-    if update.keys().isdisjoint({"fixed_ips", "mac_address"}):
+    if update.keys().isdisjoint({"fixed_ips", "mac_address"}) or not _has_lock(request):
         return
-    if locks := _of_port(request):
-        port = request.once(locked_ports.get, request["id"])
-        if changed := _readdressing(automatic_addresses.completed(request, update, port), port):
-            consequence = "no address can be taken from the port"
-            yield from _found(Resource("port", port["id"]), locks, consequence, changed)
-
-
-def delete_router(request: Request, router_id: str) -> Iterator[Finding]:
-    locks = lookup.of_gateways(request.context, router_id)
-    return _found(Resource("router", router_id), locks, "the router can't be deleted")
+    port = request.once(locked_ports.get, request["id"])
+    harmful = changes.harmful_changes(updates.completed(request, update, port), port)
+    # Neutron replaces such an address when the MAC changes.
+    from_mac = any(upstream.is_made_from_mac(ip["ip_address"]) for ip in port["fixed_ips"])
+    if changed := harmful & ({"fixed_ips", "mac_address"} if from_mac else {"fixed_ips"}):
+        locks = address_locks.deleted_with(request.context, "port", port["id"])
+        consequence = "no address can be taken from the port"
+        yield from _found(Resource("port", port["id"]), locks, consequence, changed)
 
 
 def of_gateways(
     request: Request, router_id: str, attribute: str, releases: Callable[[], bool]
 ) -> Iterator[Finding]:
     """`releases` loads the router, so it is asked only if there is a lock."""
-    locks = lookup.of_gateways(request.context, router_id)
+    locks = address_locks.deleted_with(request.context, "router", router_id)
     if locks and releases():
         consequence = "the router's gateway can't be cleared or readdressed"
         yield from _found(Resource("router", router_id), locks, consequence, [attribute])
@@ -85,13 +80,15 @@ def of_gateways(
 
 def of_interface(request: Request, router_id: str, key: str, which: object) -> Iterator[Finding]:
     """Neutron deletes the port of an interface, even one that a user made."""
-    locks = lookup.of_interface(request.context, router_id, key, which)
+    locks = address_locks.of_interface(request.context, router_id, key, which)
     consequence = "that interface can't be removed"
     return _found(Resource("router", router_id), locks, consequence, ["interfaces"])
 
 
-def within(request: Request, resource: Resource) -> Iterator[Finding]:
-    """For a delete that takes some ports and their addresses along."""
-    locks = lookup.within(request.context, resource.type, resource.id)
-    noun = resource.type.replace("_ip", " IP")
-    return _found(resource, locks, f"the {noun} can't be deleted")
+# No server's lock holds a local IP or a segment, but deleting one deletes ports.
+LOCAL_IPS = ProtectedType(
+    "local_ip", (GuardedMethod(upstream.DELETE_LOCAL_IP, address=deleting("local_ip", "lip_id")),)
+)
+SEGMENTS = ProtectedType(
+    "segment", (GuardedMethod(upstream.DELETE_SEGMENT, address=deleting("segment", "uuid")),)
+)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from neutron_lib import constants
 
-from nova_port_lock.neutron import rules, upstream
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db.ports import Port
 from nova_port_lock.neutron.guards import updates
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import locked_ports, path_ports
@@ -18,7 +19,7 @@ _CHANGED = ["binding:host_id"]
 _CONSEQUENCE = "its bindings can't be changed"
 
 
-def _port(request: Request) -> rules.Port | None:
+def _port(request: Request) -> Port | None:
     port_id = request["port_id"]
     # activate() accepts this form too.
     return locked_ports.row(request, port_id["port_id"] if isinstance(port_id, dict) else port_id)
@@ -39,14 +40,13 @@ def _on_path(request: Request) -> Iterator[Finding]:
         )
 
 
-BINDINGS = Protected(
+BINDINGS = ProtectedType(
     "binding",
-    None,
     extension="binding-extended",
     # The findings are the port's.
     collections="ports",
-    entrances=tuple(
-        Entrance(target, port=_of_locked_port, path=_on_path, judges_services=True)
+    methods=tuple(
+        GuardedMethod(target, port=_of_locked_port, path=_on_path, judges_nova=True)
         for target in (
             upstream.CREATE_BINDING,
             upstream.UPDATE_BINDING,

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from neutron_lib.context import Context
-from neutron_lib.plugins import constants, directory
+from neutron_lib.plugins import constants
 
-from nova_port_lock.neutron import rules, upstream
-from nova_port_lock.neutron.db import ports as lookup
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import ports
 from nova_port_lock.neutron.guards import changes, updates
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, KnownHolders, Resource
 from nova_port_lock.neutron.guards.links import PORT, Link
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import addresses, locked_ports, port_forwardings, vips
+from nova_port_lock.neutron.upstream import Body, Getter
 
+_get = Getter("get_floatingip", constants.L3)
 _table = upstream.floating_ips
 
 HELD = (
@@ -28,29 +28,23 @@ HELD = (
 OWN_PORTS = tuple(link.to("port", _table.c.floating_port_id) for link in HELD)
 
 
-def _get(context: Context, floating_ip_id: str) -> Mapping[str, Any]:
-    plugin = directory.get_plugin(constants.L3)
-    return plugin.get_floatingip(context, floating_ip_id)  # type: ignore[no-any-return]
-
-
-def _body(request: Request) -> Mapping[str, Any]:
+def _body(request: Request) -> Body:
     # Neutron reads an empty update as "disassociate".
     return request["floatingip"]["floatingip"] or {"port_id": None}
 
 
 def _take_from_port(request: Request) -> Iterator[Finding]:
-    port, route = lookup.target_of_floating_ip(request.context, request["id"]) or (None, {})
+    port, route = ports.behind_floating_ip(request.context, request["id"]) or (None, {})
     if port is None or not port.locked_server:
         return
     moved: set[str] = set()
-    if "floatingip" in request.call.arguments:
-        update = _body(request)
-        moved = {name for name in update if rules.moves_floating_ip({name: update[name]}, route)}
+    if "floatingip" in request.arguments:
+        moved = {name for name, new in _body(request).items() if route.get(name, new) != new}
         if not moved:
             return
     floating_ip = Resource("floatingip", request["id"])
     if holder := locked_ports.holders(request, port.locked_server, port.id).first(()):
-        tagged = lookup.is_tagged(request.context, _table, request["id"])
+        tagged = locked_ports.has_tag(request, floating_ip)
         holders = KnownHolders(holder._replace(parent=floating_ip, tagged=tagged))
         yield Finding(floating_ip, holders, moved, "its floating IP can't be taken away")
 
@@ -66,18 +60,17 @@ def _delete(request: Request) -> Iterator[Finding]:
     return updates.if_held(request, Resource("floatingip", request["id"]), HELD)
 
 
-FLOATING_IPS = Protected(
+FLOATING_IPS = ProtectedType(
     "floatingip",
-    _get,
+    getter=_get,
     path=HELD,
-    entrances=(
-        Entrance(upstream.UPDATE_FLOATING_IP, port=_take_from_port, path=_update),
-        Entrance(
+    methods=(
+        GuardedMethod(upstream.UPDATE_FLOATING_IP, port=_take_from_port, path=_update),
+        GuardedMethod(
             upstream.DELETE_FLOATING_IP,
-            address=addresses.delete_floating_ip,
+            address=addresses.deleting("floatingip"),
             port=_take_from_port,
             path=_delete,
-            admits="deleting its own port and its port forwardings",
         ),
     ),
 )

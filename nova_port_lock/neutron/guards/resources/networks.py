@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from neutron_lib import constants
-from neutron_lib.context import Context
-from neutron_lib.plugins import directory
 
 from nova_port_lock.neutron import upstream
-from nova_port_lock.neutron.db import models as model
 from nova_port_lock.neutron.guards import changes, updates
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import PORT, Link
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import addresses, floating_ips, routing
+from nova_port_lock.neutron.upstream import Getter
 
+_get = Getter("get_network")
 _networks, _outside = upstream.networks, upstream.addresses.alias("outside_address")
-_serving = model.ports.alias("serving")
+_serving = upstream.ports.alias("serving")
 
 OWN = Link.of("network", _networks, _networks.c.id == PORT.c.network_id)
 HELD = (OWN, routing.TRANSIT_NETWORK)
@@ -39,27 +37,19 @@ EXTERNAL = tuple(
 _HARMLESS = changes.LABELS | {"is_default", "project_default", "port_security_enabled", "shared"}
 
 
-def _get(context: Context, network_id: str) -> Mapping[str, Any]:
-    return directory.get_plugin().get_network(context, network_id)  # type: ignore[no-any-return]
-
-
 def _update(request: Request) -> Iterator[Finding]:
     network, update = Resource("network", request["id"]), request["network"]["network"]
     return updates.if_held_and_changed(request, network, HELD, update, _HARMLESS, _get)
 
 
-NETWORKS = Protected(
+NETWORKS = ProtectedType(
     "network",
-    _get,
+    getter=_get,
     path=HELD,
     depended_on=EXTERNAL,
-    entrances=(
-        Entrance(upstream.UPDATE_NETWORK, path=_update),
+    methods=(
+        GuardedMethod(upstream.UPDATE_NETWORK, path=_update),
         # Neutron itself keeps a network that has a server's or a router's port.
-        Entrance(
-            upstream.DELETE_NETWORK,
-            address=lambda request: addresses.within(request, Resource("network", request["id"])),
-            admits="deleting its subnets, its DHCP ports and its unused floating IPs",
-        ),
+        GuardedMethod(upstream.DELETE_NETWORK, address=addresses.deleting("network")),
     ),
 )

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from neutron_lib import constants
 
-from nova_port_lock.neutron import rules, upstream
+from nova_port_lock.neutron.conf import DEVICE_ATTRIBUTES
 from nova_port_lock.neutron.guards import updates
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import Link
@@ -19,13 +18,12 @@ from nova_port_lock.neutron.guards.resources import (
     routing,
     vips,
 )
+from nova_port_lock.neutron.upstream import Body
 
 NEUTRONS_OWN = (*routing.INTERFACES, *routing.GATEWAYS, networks.SERVING_PORT)
 
 # By the last two, OVN makes a port another type than the virtual one that a VIP needs.
-_IDENTITY = frozenset(
-    {"fixed_ips", *rules.DEVICE_ATTRIBUTES, "binding:profile", "binding:vnic_type"}
-)
+_IDENTITY = frozenset({"fixed_ips", *DEVICE_ATTRIBUTES, "binding:profile", "binding:vnic_type"})
 # A VIP port carries no traffic itself, so these do nothing there.
 _WIRING = frozenset(
     {"admin_state_up", "mac_address", "port_security_enabled", "security_groups", "qos_policy_id"}
@@ -35,10 +33,8 @@ _WIRING = frozenset(
 
 def _links(request: Request, port_id: str) -> tuple[Link, ...]:
     """Those that could hold a port of its kind. Most ports are a server's, and have none."""
-    # Neutron changes its own ports in the course of other work, such as moving
-    # an agent. Only a request for the port itself is judged.
-    port = locked_ports.row(request, port_id) if upstream.serves_a_port_request() else None
-    if port is None or (port.device_id and rules.is_compute_owner(port.device_owner)):
+    port = locked_ports.row(request, port_id) if request.is_for_a_port else None
+    if port is None or (port.device_id and port.has_compute_owner):
         return ()
     if not port.device_owner.startswith(constants.DEVICE_OWNER_NETWORK_PREFIX):
         # Nova unbinds a port before it deletes it, which doesn't make it anyone's VIP.
@@ -52,7 +48,7 @@ def _links(request: Request, port_id: str) -> tuple[Link, ...]:
 
 
 def update(request: Request) -> Iterator[Finding]:
-    body: Mapping[str, Any] = request["port"]["port"]
+    body: Body = request["port"]["port"]
     judged = body.keys() & (_IDENTITY | _WIRING)
     if body.get("admin_state_up") is True:
         judged.remove("admin_state_up")

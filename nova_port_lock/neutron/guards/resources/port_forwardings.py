@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
-from neutron_lib.plugins import constants, directory
+from neutron_lib.plugins import constants
 
 from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db.reads import Column, Condition
 from nova_port_lock.neutron.guards import changes, updates
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import PORT, Link
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import vips
+from nova_port_lock.neutron.upstream import Getter
 
+_get = Getter("get_floatingip_port_forwarding", constants.PORTFORWARDING)
 _forwardings, _floating_ips = upstream.port_forwardings, upstream.floating_ips
 
 
-def _to(port_id: Any, *conditions: Any) -> Link:
+def _to(port_id: Column, *conditions: Condition) -> Link:
     return Link.of("floatingip", _floating_ips, *conditions).to(
         "port_forwarding",
         _forwardings.c.id,
@@ -31,16 +33,11 @@ HELD = (_to(PORT.c.id), _to(vips.VIP.id, *vips.VIP.conditions))
 
 
 def _update(request: Request) -> Iterator[Finding]:
-    plugin = directory.get_plugin(constants.PORTFORWARDING)
+    forwarding = Resource("port_forwarding", request["id"])
+    update = request["port_forwarding"]["port_forwarding"]
+    ids = request["id"], request["floatingip_id"]
     return updates.if_held_and_changed(
-        request,
-        Resource("port_forwarding", request["id"]),
-        HELD,
-        request["port_forwarding"]["port_forwarding"],
-        changes.LABELS,
-        lambda context, id_: plugin.get_floatingip_port_forwarding(
-            context, id_, request["floatingip_id"]
-        ),
+        request, forwarding, HELD, update, changes.LABELS, _get, *ids
     )
 
 
@@ -48,12 +45,11 @@ def _delete(request: Request) -> Iterator[Finding]:
     return updates.if_held(request, Resource("port_forwarding", request["id"]), HELD)
 
 
-FORWARDINGS = Protected(
+FORWARDINGS = ProtectedType(
     "port_forwarding",
-    None,
     path=HELD,
-    entrances=(
-        Entrance(upstream.UPDATE_FORWARDING, path=_update),
-        Entrance(upstream.DELETE_FORWARDING, path=_delete),
+    methods=(
+        GuardedMethod(upstream.UPDATE_FORWARDING, path=_update),
+        GuardedMethod(upstream.DELETE_FORWARDING, path=_delete),
     ),
 )

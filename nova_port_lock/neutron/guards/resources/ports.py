@@ -1,17 +1,20 @@
 """A locked port can't be deleted or changed, and no other port can join its server.
 
-A port in use stays with its server. rules.py says which ports are in use.
+A port in use stays with its server.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-from nova_port_lock.neutron import messages, rules, upstream
-from nova_port_lock.neutron.db import ports as lookup
-from nova_port_lock.neutron.guards import automatic_addresses, changes
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from oslo_utils import uuidutils
+
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.conf import DEVICE_ATTRIBUTES
+from nova_port_lock.neutron.db import locks
+from nova_port_lock.neutron.db.ports import Port
+from nova_port_lock.neutron.guards import changes, updates
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Holder, KnownHolders, Resource
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import (
@@ -21,36 +24,49 @@ from nova_port_lock.neutron.guards.resources import (
     path_ports,
     vips,
 )
+from nova_port_lock.neutron.upstream import Body
+
+# Their device_id is a container's, which Nova has never heard of.
+_NOT_SERVERS = ("compute:kuryr", "compute:zun")
 
 
-def _create(request: Request, bodies: Iterable[Mapping[str, Any]]) -> Iterator[Finding]:
+def is_in_use(port: Port) -> bool:
+    return (
+        port.has_compute_owner
+        and port.device_owner.lower() not in _NOT_SERVERS
+        and uuidutils.is_uuid_like(port.device_id)
+    )
+
+
+def _create(request: Request, bodies: Iterable[Body]) -> Iterator[Finding]:
     servers = {
-        (port["device_id"], port.get("project_id") or port["tenant_id"])
+        (port["device_id"].strip().lower(), port.get("project_id") or port["tenant_id"])
         for port in (body["port"] for body in bodies)
         if port.get("device_id")
     }
-    for server_id in lookup.locked_servers_among(request.context, servers) if servers else ():
-        holders = locked_ports.holders(request, server_id, None)
-        yield Finding(Resource("port", None), holders, rules.DEVICE_ATTRIBUTES)
+    for lock in locks.among(request.context, dict(servers)) if servers else ():
+        if (lock.id, lock.project_id) in servers:
+            holders = locked_ports.holders(request, lock.id, None)
+            yield Finding(Resource("port", None), holders, DEVICE_ATTRIBUTES)
 
 
-def _device_changes(update: Mapping[str, Any], port: rules.Port) -> set[str]:
+def _device_changes(update: Body, port: Port) -> set[str]:
     """Without loading the port."""
     device = {"device_id": port.device_id, "device_owner": port.device_owner}
-    return changes.changed_attributes(update, device) & rules.DEVICE_ATTRIBUTES
+    return changes.changed_attributes(update, device) & DEVICE_ATTRIBUTES
 
 
 def _update(request: Request) -> Iterator[Finding]:
-    update, settings = request["port"]["port"], request.settings
-    port = None if update.keys() <= settings.writable else locked_ports.row(request, request["id"])
+    update, writable = request["port"]["port"], request.settings.writable_attributes
+    port = None if update.keys() <= writable else locked_ports.row(request, request["id"])
     if port is None:
         return
     resource = Resource("port", port.id)
     if port.locked_server and port.locked_server != request.acts_for:
         current = request.once(locked_ports.get, port.id)
-        update = automatic_addresses.completed(request, update, current)
-        if changed := changes.changed_attributes(update, current) - settings.writable:
-            consequence = messages.cannot_change(changed)
+        update = updates.completed(request, update, current)
+        if changed := changes.changed_attributes(update, current) - writable:
+            consequence = updates.cannot_change(changed)
             yield from locked_ports.if_locked(request, resource, port, changed, consequence)
     # Also for a locked port: a waiver of its own lock doesn't open another server's.
     joins, changed = port.next_locked_server, _device_changes(update, port)
@@ -68,50 +84,50 @@ def _delete(request: Request) -> Iterator[Finding]:
 
 
 def _take_from_server(request: Request) -> Iterator[Finding]:
-    update = request.call.arguments.get("port", {}).get("port")
-    if update is not None and update.keys().isdisjoint(rules.DEVICE_ATTRIBUTES):
+    update = request.arguments.get("port", {}).get("port")
+    if update is not None and update.keys().isdisjoint(DEVICE_ATTRIBUTES):
         return
     port = locked_ports.row(request, request["id"])
-    if port is None or not rules.is_in_use(port, request.settings):
+    if port is None or not is_in_use(port):
         return
     changed = set() if update is None else _device_changes(update, port)
     if changed or update is None:
-        resource, tagged = Resource("port", port.id), locked_ports.is_tagged(request, port.id)
+        resource = Resource("port", port.id)
+        tagged = locked_ports.has_tag(request, resource)
         user = Holder(port.project_id, port.device_id, port=port.id, parent=resource, tagged=tagged)
         yield Finding(resource, KnownHolders(user), changed)
 
 
-DELETE = Entrance(
+DELETE = GuardedMethod(
     upstream.DELETE_PORT,
     address=addresses.delete_port,
     port=_delete,
     in_use=_take_from_server,
     path=path_ports.delete,
-    admits="disassociating its floating IPs, and deleting its port forwardings",
-    judges_services=True,
+    judges_nova=True,
 )
-PORTS = Protected(
+PORTS = ProtectedType(
     "port",
-    locked_ports.get,
+    getter=locked_ports.get,
     path=(*path_ports.NEUTRONS_OWN, vips.VIP),
     also_held=floating_ips.OWN_PORTS,
     depended_on=(locked_ports.LOCKED_PORT,),
     other_attributes=("trunk_details",),
-    entrances=(
-        Entrance(upstream.CREATE_PORT, port=lambda request: _create(request, [request["port"]])),
-        Entrance(
+    methods=(
+        GuardedMethod(
+            upstream.CREATE_PORT, port=lambda request: _create(request, [request["port"]])
+        ),
+        GuardedMethod(
             upstream.CREATE_PORTS,
             port=lambda request: _create(request, request["ports"]["ports"]),
-            admits="deleting the new ports again if one fails",
         ),
-        Entrance(
+        GuardedMethod(
             upstream.UPDATE_PORT,
             address=addresses.update_port,
             port=_update,
             in_use=_take_from_server,
             path=path_ports.update,
-            admits="binding its subports, and deleting the forwardings to an address that it loses",
-            judges_services=True,
+            judges_nova=True,
         ),
         DELETE,
     ),

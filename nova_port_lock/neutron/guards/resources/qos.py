@@ -6,26 +6,28 @@ A policy follows the resources that it is attached to: no client can tag a polic
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
-from neutron_lib.plugins import constants, directory
+import sqlalchemy as sa
+from neutron_lib.plugins import constants
 
 from nova_port_lock.neutron import upstream
 from nova_port_lock.neutron.guards import updates
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import Link
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import floating_ips, locked_ports, networks, routing
+from nova_port_lock.neutron.upstream import Getter
 
+_get_rule = Getter("get_policy_rule", constants.QOS)
 _policies = upstream.qos_policies
 
 
-def _policies_of(links: tuple[Link, ...], attached: Any) -> Iterator[Link]:
+def _policies_of(links: tuple[Link, ...], attached: sa.Column[str]) -> Iterator[Link]:
     """`attached` is the column that names the links' resource in a table of attachments."""
     for link in links:
         conditions = attached == link.id, attached.table.c.policy_id == _policies.c.id
-        yield link.to("qos_policy", _policies.c.id, *conditions, owned=_policies, shared=True)
+        yield link.to("qos_policy", _policies.c.id, *conditions, shared=_policies)
 
 
 _HELD = (
@@ -37,24 +39,16 @@ _HELD = (
 
 
 def _update_rule(request: Request) -> Iterator[Finding]:
-    plugin, kind = directory.get_plugin(constants.QOS), request["rule_cls"]
-    return updates.if_held_and_changed(
-        request,
-        Resource("qos_policy", request["policy_id"]),
-        _HELD,
-        request["rule_data"][f"{kind.rule_type}_rule"],
-        (),
-        lambda context, policy_id: plugin.get_policy_rule(
-            context, kind, request["rule_id"], policy_id
-        ),
-    )
+    policy, kind = Resource("qos_policy", request["policy_id"]), request["rule_cls"]
+    update = request["rule_data"][f"{kind.rule_type}_rule"]
+    rule = kind, request["rule_id"], policy.id
+    return updates.if_held_and_changed(request, policy, _HELD, update, (), _get_rule, *rule)
 
 
-POLICIES = Protected(
+POLICIES = ProtectedType(
     "qos_policy",
-    None,
     also_held=_HELD,
     depended_on=tuple(_policies_of(networks.EXTERNAL, upstream.qos_of_networks.c.network_id)),
     collections=r"(.*_limit|dscp_marking|minimum_.*)_rules",
-    entrances=(Entrance(upstream.UPDATE_QOS_RULE, path=_update_rule),),
+    methods=(GuardedMethod(upstream.UPDATE_QOS_RULE, path=_update_rule),),
 )

@@ -2,37 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator
 
-from neutron_lib.context import Context
 from neutron_lib.exceptions import l3 as l3_exceptions
-from neutron_lib.plugins import constants, directory
+from neutron_lib.plugins import constants
 
-from nova_port_lock.neutron import messages, rules, upstream
-from nova_port_lock.neutron.guards import automatic_addresses, changes, updates
-from nova_port_lock.neutron.guards.declaration import Entrance, Guard, Protected
+from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.conf import DEVICE_ATTRIBUTES
+from nova_port_lock.neutron.guards import changes, updates
+from nova_port_lock.neutron.guards.declaration import Guard, GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
-from nova_port_lock.neutron.guards.holders import LinkedHolders
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import addresses, locked_ports, routing, vips
+from nova_port_lock.neutron.upstream import Body, Getter
 
-_Router = Mapping[str, Any]
 # Whether a request's list would harm the router.
-_Harms = Callable[[Request, Any, _Router], bool]
+_Harms = Callable[[Request, list[Body], Body], bool]
 
 # The hints only say which agents may serve the router.
 _HARMLESS = changes.LABELS | {"availability_zone_hints"}
 _GATEWAY, _GATEWAYS = "external_gateway_info", "external_gateways"
 _GIVEN_AWAY = "it can't be given to a router"
 
-
-def get(context: Context, router_id: str) -> _Router:
-    router: _Router = directory.get_plugin(constants.L3).get_router(context, router_id)
-    return router
+get = Getter("get_router", constants.L3)
 
 
-def _named(request: Request, *keys: str) -> dict[str, Any]:
+def _named(request: Request, *keys: str) -> Body:
     """The first of these keys that names the interface. Neutron has yet to validate the body."""
     interface = request["interface_info"]
     found = [key for key in keys if isinstance(interface, dict) and key in interface]
@@ -45,7 +40,7 @@ def _add_locked_port(request: Request) -> Iterator[Finding]:
     for port_id in _named(request, "port_id").values():
         port = locked_ports.row(request, port_id)
         yield from locked_ports.if_locked(
-            request, router, port, rules.DEVICE_ATTRIBUTES, _GIVEN_AWAY, named=True
+            request, router, port, DEVICE_ATTRIBUTES, _GIVEN_AWAY, named=True
         )
 
 
@@ -58,7 +53,7 @@ def _remove_interface(request: Request) -> Iterator[Finding]:
     router = Resource("router", request["router_id"])
     for key, which in _named(request, *routing.THROUGH_INTERFACE).items():
         links = routing.THROUGH_INTERFACE[key]
-        if holders := LinkedHolders(request.context, links, router.id, which=which):
+        if holders := request.holders(links, router.id, which):
             yield Finding(router, holders, {"interfaces"}, "that interface can't be removed")
 
 
@@ -88,7 +83,7 @@ def _release_gateway(request: Request) -> Iterator[Finding]:
 def _delete(request: Request) -> Iterator[Finding]:
     """Neutron keeps a router that has interfaces, but OVN may clear its gateways first."""
     router = Resource("router", request["id"])
-    holders = LinkedHolders(request.context, routing.ROUTERS, router.id)
+    holders = request.holders(routing.ROUTERS, router.id)
     if holders and request.once(get, router.id)[_GATEWAY]:
         in_use = l3_exceptions.RouterInUse(router_id=router.id)
         yield Finding(router, holders, {_GATEWAY}, stock_error=in_use)
@@ -111,9 +106,9 @@ def _harmed(request: Request, attribute: str, harms: _Harms) -> bool:
 def _on_path(attribute: str, harms: _Harms) -> Guard:
     def guard(request: Request) -> Iterator[Finding]:
         router = Resource("router", request["router_id"])
-        holders = LinkedHolders(request.context, routing.ROUTERS, router.id)
+        holders = request.holders(routing.ROUTERS, router.id)
         if holders and _harmed(request, attribute, harms):
-            yield Finding(router, holders, {attribute}, messages.cannot_change([attribute]))
+            yield Finding(router, holders, {attribute}, updates.cannot_change([attribute]))
 
     return guard
 
@@ -124,107 +119,95 @@ def _releasing(harms: _Harms) -> Guard:
     )
 
 
-def _adds_a_route(request: Request, entries: Any, router: _Router) -> bool:
+def _adds_a_route(request: Request, entries: list[Body], router: Body) -> bool:
     return bool(changes.routes(entries) - changes.routes(router["routes"]))
 
 
-def _removes_a_route(request: Request, entries: Any, router: _Router) -> bool:
+def _removes_a_route(request: Request, entries: list[Body], router: Body) -> bool:
     return bool(changes.routes(entries) & changes.routes(router["routes"]))
 
 
-def _names_a_gateway(request: Request, entries: Any, router: _Router) -> bool:
+def _names_a_gateway(request: Request, entries: list[Body], router: Body) -> bool:
     """A second gateway diverts traffic, like a new route. And its SNAT is the whole router's."""
     return bool(entries and router[_GATEWAY])
 
 
-def _gateways(router: _Router) -> list[Any]:
+def _gateways(router: Body) -> list[Body]:
     """Neutron keeps SNAT and QoS with the first gateway only."""
     return [router[_GATEWAY], *router[_GATEWAYS][1:]] if router[_GATEWAY] else []
 
 
-def _changes_the_gateways(request: Request, entries: Any, router: _Router) -> bool:
+def _changes_the_gateways(request: Request, entries: list[Body], router: Body) -> bool:
     current = _gateways(router)
     return bool(current) and not (
         len(entries) == len(current)
         and all(
-            changes.keeps_gateway(automatic_addresses.completed_gateway(request, new, old), old)
+            changes.keeps_gateway(updates.completed_gateway(request, new, old), old)
             for new, old in zip(entries, current)
         )
     )
 
 
-def _loses_address(request: Request, entries: Any, current: list[Any]) -> bool:
+def _loses_address(request: Request, entries: list[Body], current: list[Body]) -> bool:
     return len(entries or ()) < len(current) or not all(
-        changes.keeps_gateway_addresses(
-            automatic_addresses.completed_gateway(request, new, old), old
-        )
+        changes.keeps_gateway_addresses(updates.completed_gateway(request, new, old), old)
         for new, old in zip(entries, current)
     )
 
 
 _MULTIHOMING = "external-gateway-multihoming"
-_GATEWAY_PORTS = "creating, updating and deleting its gateway ports"
 
-ROUTERS = Protected(
+ROUTERS = ProtectedType(
     "router",
-    get,
+    getter=get,
     path=routing.ROUTERS,
     other_attributes=("interfaces", "routes", _GATEWAYS),
-    entrances=(
-        Entrance(
-            upstream.UPDATE_ROUTER, address=_release_gateway, path=_update, admits=_GATEWAY_PORTS
-        ),
-        Entrance(
+    methods=(
+        GuardedMethod(upstream.UPDATE_ROUTER, address=_release_gateway, path=_update),
+        GuardedMethod(
             upstream.DELETE_ROUTER,
-            address=lambda request: addresses.delete_router(request, request["id"]),
+            address=addresses.deleting("router"),
             path=_delete,
-            admits="deleting its gateway ports",
         ),
-        Entrance(
+        GuardedMethod(
             upstream.ADD_INTERFACE,
             port=_add_locked_port,
             path=_add_vip,
-            admits="giving the named port to the router",
         ),
-        Entrance(
+        GuardedMethod(
             upstream.REMOVE_INTERFACE,
             address=_release_interface,
             path=_remove_interface,
-            admits="deleting the interface's port, or one of its addresses",
         ),
         *(
-            Entrance(
+            GuardedMethod(
                 target,
                 path=_on_path("routes", harms),
                 extension="extraroute-atomic",
-                admits="updating the router's routes",
             )
             for target, harms in (
                 (upstream.ADD_ROUTES, _adds_a_route),
                 (upstream.REMOVE_ROUTES, _removes_a_route),
             )
         ),
-        Entrance(
+        GuardedMethod(
             upstream.ADD_GATEWAYS,
             path=_on_path(_GATEWAYS, _names_a_gateway),
             extension=_MULTIHOMING,
-            admits=_GATEWAY_PORTS,
         ),
-        Entrance(
+        GuardedMethod(
             upstream.UPDATE_GATEWAYS,
             address=_releasing(
                 lambda request, entries, router: _loses_address(request, entries, _gateways(router))
             ),
             path=_on_path(_GATEWAYS, _changes_the_gateways),
             extension=_MULTIHOMING,
-            admits=_GATEWAY_PORTS,
         ),
-        Entrance(
+        GuardedMethod(
             upstream.REMOVE_GATEWAYS,
             address=_releasing(_names_a_gateway),
             path=_on_path(_GATEWAYS, _names_a_gateway),
             extension=_MULTIHOMING,
-            admits=_GATEWAY_PORTS,
         ),
     ),
 )

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import sqlalchemy as sa
-from neutron_lib.plugins import directory
 
 from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db.reads import Column, Condition
 from nova_port_lock.neutron.guards import updates
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import PORT, Link
 from nova_port_lock.neutron.guards.request import Request
+from nova_port_lock.neutron.upstream import Getter
 
 _groups, _rules = upstream.security_groups, upstream.security_group_rules
 _members, _named = upstream.security_group_members, _groups.alias("named")
@@ -27,11 +27,13 @@ _GROUP = Link.of(
 _RULE = _GROUP.to("security_group_rule", _rules.c.id, _rules.c.security_group_id == _groups.c.id)
 
 
-def _named_in_a_rule(type_: str, table: Any, column: Any, *conditions: Any) -> Link:
+def _named_in_a_rule(
+    type_: str, table: sa.FromClause, column: Column, *conditions: Condition
+) -> Link:
     # Not a join: that would have a row for each port and each rule.
     pairs = sa.select(_rules.c.security_group_id, column)
     named = sa.tuple_(_groups.c.id, table.c.id).in_(pairs)
-    return _GROUP.to(type_, table.c.id, named, *conditions, owned=table, shared=True)
+    return _GROUP.to(type_, table.c.id, named, *conditions, shared=table)
 
 
 # Not held: Neutron deletes only a group with no port, and a rule that names one admits nobody.
@@ -54,26 +56,24 @@ def _remove_addresses(request: Request) -> Iterator[Finding]:
         yield from updates.if_held(request, group, (_ADDRESS_GROUP,), ["addresses"], consequence)
 
 
-GROUPS = Protected(
+GROUPS = ProtectedType(
     "security_group",
-    None,
     extension="security-group",
     path=(_GROUP,),
     depended_on=(_NAMED_GROUP,),
-    entrances=(Entrance(upstream.DELETE_GROUP, admits="deleting the rules that name it"),),
+    methods=(GuardedMethod(upstream.DELETE_GROUP),),
 )
-RULES = Protected(
+RULES = ProtectedType(
     "security_group_rule",
-    None,
     extension="security-group",
     also_held=(_RULE,),
-    entrances=(Entrance(upstream.DELETE_RULE, path=_delete_rule),),
+    methods=(GuardedMethod(upstream.DELETE_RULE, path=_delete_rule),),
 )
-ADDRESS_GROUPS = Protected(
+ADDRESS_GROUPS = ProtectedType(
     "address_group",
-    lambda context, id_: directory.get_plugin().get_address_group(context, id_),
+    getter=Getter("get_address_group"),
     extension="address-group",
     path=(_ADDRESS_GROUP,),
     other_attributes=("addresses",),
-    entrances=(Entrance(upstream.REMOVE_ADDRESSES, path=_remove_addresses),),
+    methods=(GuardedMethod(upstream.REMOVE_ADDRESSES, path=_remove_addresses),),
 )

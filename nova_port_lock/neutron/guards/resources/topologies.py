@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import sqlalchemy as sa
+from neutron_lib.context import Context
 
 from nova_port_lock.neutron import upstream
-from nova_port_lock.neutron.db import reads as database
+from nova_port_lock.neutron.db import reads
 from nova_port_lock.neutron.guards import updates
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import addresses, routing
 
 _table = upstream.topologies
-_OF_PROJECT = sa.select(_table).where(_table.c.project_id == sa.bindparam("project"))
+_OF_PROJECT = sa.select(_table).where(_table.c.project_id == reads.PROJECT)
 
 
-def _read(context: Any, project_id: str) -> Any:
-    return database.first(context, _OF_PROJECT, project=project_id)
+def _read(context: Context, project_id: str) -> reads.Row | None:
+    return reads.first(context, _OF_PROJECT, project=project_id)
 
 
-def _topology(request: Request) -> Any:
-    """None also for another project's, which the plugin refuses to anyone but an admin."""
-    _, project_id = request.call.arguments.values()
+def _topology(request: Request) -> reads.Row | None:
+    """The one that the request names, unless that is another project's and the caller no admin."""
+    _, project_id = request.arguments.values()
     own = request.context.project_id
     # That is how a client says "mine".
     project_id = own if project_id == "None" else project_id
@@ -35,8 +35,8 @@ def _topology(request: Request) -> Any:
 
 def _release(request: Request) -> Iterator[Finding]:
     if topology := _topology(request):
-        yield from addresses.delete_router(request, topology.router_id)
-        yield from addresses.within(request, Resource("network", topology.network_id))
+        yield from addresses.if_deleted(request, Resource("router", topology.router_id))
+        yield from addresses.if_deleted(request, Resource("network", topology.network_id))
 
 
 def _delete(request: Request) -> Iterator[Finding]:
@@ -44,15 +44,13 @@ def _delete(request: Request) -> Iterator[Finding]:
         yield from updates.if_held(request, Resource("router", topology.router_id), routing.ROUTERS)
 
 
-TOPOLOGIES = Protected(
+TOPOLOGIES = ProtectedType(
     "auto_allocated_topology",
-    None,
-    entrances=(
-        Entrance(
+    methods=(
+        GuardedMethod(
             upstream.DELETE_TOPOLOGY,
             address=_release,
             path=_delete,
-            admits="removing the router's interfaces, and deleting the router and the network",
         ),
     ),
 )

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
-
-from neutron_lib.context import Context
-from neutron_lib.plugins import directory
+from collections.abc import Iterator
 
 from nova_port_lock.neutron import upstream
-from nova_port_lock.neutron.db import models as model
-from nova_port_lock.neutron.db import ports as lookup
-from nova_port_lock.neutron.guards.declaration import Entrance, Protected
+from nova_port_lock.neutron.db import ports
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import PORT
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import locked_ports, vips
+from nova_port_lock.neutron.upstream import Getter
 
-_trunks = model.trunks.alias("own_trunk")
+_get = Getter("get_trunk", "trunk")
+_trunks = upstream.trunks.alias("own_trunk")
 _OWN = locked_ports.LOCKED_PORT.to("trunk", _trunks.c.id, _trunks.c.port_id == PORT.c.id)
-
-
-def _get(context: Context, trunk_id: str) -> Mapping[str, Any]:
-    return directory.get_plugin("trunk").get_trunk(context, trunk_id)  # type: ignore[no-any-return]
 
 
 def _create(request: Request) -> Iterator[Finding]:
@@ -39,7 +32,7 @@ def _create(request: Request) -> Iterator[Finding]:
 
 def _change(request: Request, *attributes: str) -> Iterator[Finding]:
     trunk = Resource("trunk", request["trunk_id"])
-    parent = lookup.parent_of_trunk(request.context, request["trunk_id"])
+    parent = ports.parent_of_trunk(request.context, request["trunk_id"])
     return locked_ports.if_locked(request, trunk, parent, attributes, "its trunk can't be changed")
 
 
@@ -50,7 +43,7 @@ def _update(request: Request) -> Iterator[Finding]:
                 yield finding
 
 
-def _take_vips(request: Request, trunk_id: str | None, body: Any) -> Iterator[Finding]:
+def _take_vips(request: Request, trunk_id: str | None, body: object) -> Iterator[Finding]:
     # Neutron has yet to validate the body of an action.
     subports = body.get("sub_ports") if isinstance(body, dict) else None
     entries = subports if isinstance(subports, list) else []
@@ -60,32 +53,27 @@ def _take_vips(request: Request, trunk_id: str | None, body: Any) -> Iterator[Fi
     )
 
 
-_SUBPORTS = "setting the subports' owners and bindings"
-
-TRUNKS = Protected(
+TRUNKS = ProtectedType(
     "trunk",
-    _get,
+    getter=_get,
     depended_on=(_OWN,),
     other_attributes=("sub_ports",),
-    entrances=(
-        Entrance(
+    methods=(
+        GuardedMethod(
             upstream.CREATE_TRUNK,
             port=_create,
             path=lambda request: _take_vips(request, None, request["trunk"]["trunk"]),
-            admits=_SUBPORTS,
         ),
-        Entrance(upstream.UPDATE_TRUNK, port=_update),
-        Entrance(upstream.DELETE_TRUNK, port=_change, admits=_SUBPORTS),
-        Entrance(
+        GuardedMethod(upstream.UPDATE_TRUNK, port=_update),
+        GuardedMethod(upstream.DELETE_TRUNK, port=_change),
+        GuardedMethod(
             upstream.ADD_SUBPORTS,
             port=lambda request: _change(request, "sub_ports"),
             path=lambda request: _take_vips(request, request["trunk_id"], request["subports"]),
-            admits=_SUBPORTS,
         ),
-        Entrance(
+        GuardedMethod(
             upstream.REMOVE_SUBPORTS,
             port=lambda request: _change(request, "sub_ports"),
-            admits=_SUBPORTS,
         ),
     ),
 )

@@ -8,20 +8,20 @@ from collections.abc import Collection, Iterator
 import sqlalchemy as sa
 
 from nova_port_lock.neutron import upstream
-from nova_port_lock.neutron.db import models as model
+from nova_port_lock.neutron.conf import DEVICE_ATTRIBUTES
+from nova_port_lock.neutron.db import ports
 from nova_port_lock.neutron.guards import path
 from nova_port_lock.neutron.guards.findings import Finding, Resource
-from nova_port_lock.neutron.guards.holders import LinkedHolders
 from nova_port_lock.neutron.guards.links import PORT, Link
 from nova_port_lock.neutron.guards.request import Request
 
-_vip = model.ports.alias("vip")
+_vip = upstream.ports.alias("vip")
 _address, _pairs = upstream.addresses.alias("vip_address"), upstream.address_pairs
 _ip = _address.c.ip_address
 # A pair may be written as a prefix of one address. A wider one holds nothing.
 _as_prefix = _ip + sa.case((_ip.contains(":"), "/128"), else_="/32")
 _attached = (_vip.c.device_id != "") & (
-    model.has_compute_owner(_vip) | _vip.c.device_owner.startswith("network:")
+    ports.has_compute_owner(_vip) | _vip.c.device_owner.startswith("network:")
 )
 
 VIP = Link.of(
@@ -44,9 +44,9 @@ def if_taken_over(
     """For a call that makes these ports a device's from within, where no guard is asked."""
     ids = sorted({id_ for id_ in port_ids if isinstance(id_, str)})
     # One query for all of a trunk's subports, as it is rare that any is a VIP.
-    if len(ids) > 1 and not path.servers_behind(request.context, (VIP,), ids, None, True):
+    if len(ids) > 1 and not path.servers_behind(request.context, (VIP,), set(ids)):
         return
     for port_id in ids:
-        if holders := LinkedHolders(request.context, (VIP,), port_id):
-            changed = {"device_id", "device_owner"}
-            yield Finding(resource, holders, changed, consequence, Resource("port", port_id))
+        if holders := request.holders((VIP,), port_id):
+            port = Resource("port", port_id)
+            yield Finding(resource, holders, DEVICE_ATTRIBUTES, consequence, port)

@@ -1,4 +1,4 @@
-"""/v2.0/port-locks/check: may this user change a locked server's network through Nova? Internal.
+"""/v2.0/port-locks/check: may this user change a locked server's network through Nova?
 
 Nova makes such a change as a service, which no guard would stop. So it asks first, with the
 user's token, and the gate answers as it would if the user had come here.
@@ -6,17 +6,19 @@ user's token, and the gate answers as it would if the user had come here.
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Iterator
-from typing import Any
 
 import pecan
+from neutron_lib.context import Context
 from oslo_utils import uuidutils
 
 from nova_port_lock import api
 from nova_port_lock.neutron import conf, exceptions, upstream
-from nova_port_lock.neutron.db import ports as lookup
-from nova_port_lock.neutron.gate import callers as authority
-from nova_port_lock.neutron.gate import decision as gate
+from nova_port_lock.neutron.db import locks, ports
+from nova_port_lock.neutron.exceptions import InvalidField
+from nova_port_lock.neutron.gate import callers, passes, rules
+from nova_port_lock.neutron.gate.decision import Decision
 from nova_port_lock.neutron.guards import resources
 from nova_port_lock.neutron.guards.findings import (
     Finding,
@@ -26,67 +28,67 @@ from nova_port_lock.neutron.guards.findings import (
     Resource,
 )
 from nova_port_lock.neutron.guards.request import Request
-from nova_port_lock.neutron.rest.controllers import records
-from nova_port_lock.neutron.rest.policies import locks as policies
-from nova_port_lock.neutron.rules import Mode
-from nova_port_lock.patching import Call
+from nova_port_lock.neutron.rest import fields
 
 
 def _question() -> tuple[api.Lock, frozenset[str]]:
     try:
         body = pecan.request.json
-        lock, attributes = api.Lock.from_body(body[api.RESOURCE]), frozenset(body["attributes"])
+        lock, changed = api.Lock.from_body(body[api.RESOURCE]), frozenset(body["attributes"])
     except (ValueError, KeyError, TypeError):
-        fields = ", ".join(api.Lock._fields)
+        names = ", ".join(api.Lock._fields)
         raise exceptions.InvalidPortLock(
-            cause=f"the body must have {api.RESOURCE}, with {fields}, and attributes"
+            cause=f"the body must have {api.RESOURCE}, with {names}, and attributes"
         ) from None
-    records.identifier(lock._asdict(), "project_id")
-    if not uuidutils.is_uuid_like(records.identifier(lock._asdict(), "device_id")):
-        raise records.InvalidField("device_id", "it must be a server's UUID")
+    fields.identifier("project_id", lock.project_id)
+    if not uuidutils.is_uuid_like(lock.device_id):
+        raise InvalidField("device_id", "it must be a server's UUID")
     if lock.locked_by is not None:
-        records.choice(lock._asdict(), "locked_by", api.LOCKED_BY)
+        fields.choice("locked_by", lock.locked_by, api.LOCKED_BY)
     if not isinstance(lock.reason, (str, type(None))):
-        raise records.InvalidField("reason", "it must be a text or null")
-    if not attributes or not attributes <= resources.changeable("server"):
-        raise records.InvalidField("attributes", "it must list the attributes that would change")
-    return lock, attributes
+        raise InvalidField("reason", "it must be a text or null")
+    if not changed or not changed <= resources.changeable("server"):
+        raise InvalidField("attributes", "it must list the attributes that would change")
+    reason = lock.reason and lock.reason[: api.MAX_REASON]
+    return lock._replace(device_id=str(uuid.UUID(lock.device_id)), reason=reason), changed
+
+
+def _stored(context: Context, server_id: str) -> api.Lock | None:
+    lock = locks.find(context, server_id)
+    is_own = lock and lock.project_id == context.project_id
+    if lock and (is_own or callers.may(context, rules.GET_LOCK, lock.project_id)):
+        return api.Lock(lock.id, lock.project_id, lock.locked_by, lock.reason)
+    return None
 
 
 def _on_every_port(request: Request) -> Iterator[Finding]:
     lock: api.Lock = request["lock"]
-    reason = lock.reason and lock.reason[: api.MAX_REASON]
-    server = Holder(lock.project_id, lock.device_id.lower(), lock.locked_by, reason)
-    own = lookup.ports_of_server(request.context, lock.device_id, lock.project_id)
+    server = Holder(lock.project_id, lock.device_id, lock.locked_by, lock.reason)
+    own = sorted(ports.of_server(request.context, lock.device_id, lock.project_id))
     holders = [server._replace(port=id_, parent=Resource("port", id_)) for id_ in own] or [server]
-    yield Finding(Resource("server", server.server), KnownHolders(*holders), request["attributes"])
-
-
-def _stored(context: Any, described: api.Lock) -> api.Lock | None:
-    lock = lookup.lock(context, described.device_id.lower())
-    if lock is None or lock.project_id == context.project_id:
-        return lock
-    return lock if authority.may(context, policies.GET, lock.project_id) else None
+    yield Finding(Resource("server", server.server), KnownHolders(*holders), request["changed"])
 
 
 class CheckController:
-    def __init__(self, settings: conf.LiveSettings) -> None:
+    def __init__(self, settings: conf.Settings) -> None:
         self._settings = settings
 
     @upstream.expose()
-    def index(self, **query: Any) -> Any:
+    def index(self, **query: object) -> object:
         if pecan.request.method != "POST":
             raise exceptions.PortLockNotFound(id="check")
-        described, attributes = _question()
-        context, settings = upstream.callers_context(None), self._settings.current
+        context, settings = upstream.callers_context(), self._settings
+        described, changed = _question()
         # Nova's word counts for more than our copy, which may be missing. A user's doesn't.
-        lock = described if gate.is_service(context, settings) else _stored(context, described)
-        attributes -= settings.writable
-        enforced = settings.port_mode is Mode.ENFORCE and settings.enforces(described.project_id)
-        if attributes and lock:
-            call = Call({"context": context, "lock": lock, "attributes": attributes}, lambda: None)
-            request = Request(call, settings, context.user_id)
-            gate.decide(request, "update", {Protection.PORT: _on_every_port})
-        elif attributes and enforced:
+        by_nova = callers.is_service(context, settings)
+        lock = described if by_nova else _stored(context, described.device_id)
+        changed -= settings.writable_attributes
+        mode = passes.mode_for(Protection.PORT, settings, described.project_id)
+        if changed and lock:
+            request = Request(
+                context, {"lock": lock, "changed": changed}, settings, context.user_id
+            )
+            Decision(request, "update").enforce({Protection.PORT: _on_every_port})
+        elif changed and mode is conf.Mode.ENFORCE:
             raise exceptions.PortLockNotFound(id=described.device_id)
         return pecan.Response(status=204)

@@ -1,47 +1,126 @@
-"""What /v2.0/port-locks needs beyond Neutron's generic controller."""
+"""/v2.0/port-locks: the plugin's methods, and what Neutron's generic controller lacks."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pecan
+import sqlalchemy as sa
+from neutron_lib.context import Context
 
 from nova_port_lock import api
-from nova_port_lock.neutron import exceptions, upstream
-from nova_port_lock.neutron.rest import fields as validation
-from nova_port_lock.neutron.rest.controllers import bulk as bulk_controller
-from nova_port_lock.neutron.rest.controllers import check as check_controller
+from nova_port_lock.neutron import conf, exceptions, upstream
+from nova_port_lock.neutron.db import locks, models, ports
+from nova_port_lock.neutron.db.reads import Condition, Page
+from nova_port_lock.neutron.gate import callers, passes, record, rules
+from nova_port_lock.neutron.guards import path, resources
+from nova_port_lock.neutron.guards.findings import Holder, Protection, Resource
+from nova_port_lock.neutron.rest import lists, lock_bodies
+from nova_port_lock.neutron.rest.controllers import bulk, check, records
+from nova_port_lock.neutron.upstream import Body
+
+_LINK_FILTERS = {
+    **{name: resources.BY_TYPE[name.removesuffix("_id")].held for name in api.HOLDER_FILTERS},
+    api.DEPENDS_ON: resources.EVERY_LINK,
+}
+
+
+def _conditions(context: Context, filters: Body) -> Iterator[Condition]:
+    """For the filters that are no column. They are taken out of `filters`."""
+    for name in filters.keys() & _LINK_FILTERS.keys():
+        ids = set(filters.pop(name))
+        if len(ids) > api.MAX_FILTER_VALUES:
+            raise exceptions.InvalidPortLock(
+                cause=f"{name} has {len(ids)} values, and the limit is {api.MAX_FILTER_VALUES}"
+            )
+        project_id, owned_only = locks.visible_project(context), name != api.DEPENDS_ON
+        servers = path.servers_behind(context, _LINK_FILTERS[name], ids, project_id, owned_only)
+        yield models.locks.c.id.in_(list(servers))
+    if wanted := set(filters.pop(api.FOREIGN_PORTS, ())):
+        yield sa.or_(
+            *(ports.HAS_FOREIGN_PORT if has else ~ports.HAS_FOREIGN_PORT for has in wanted)
+        )
+
+
+class LocksMixin:
+    settings: conf.LiveSettings
+
+    def create_port_lock(self, context: Context, port_lock: Body) -> Body:
+        return self.create_port_lock_bulk(context, {api.COLLECTION: [port_lock]})[0]
+
+    def create_port_lock_bulk(self, context: Context, port_locks: Body) -> list[Body]:
+        # Whatever the policy says: a Nova that can't pass a lock would shut itself out.
+        if not callers.is_service(context, self.settings.current):
+            raise exceptions.PortLockNeedsServiceRole()
+        wanted = [api.Lock.from_body(item[api.RESOURCE]) for item in port_locks[api.COLLECTION]]
+        stored = locks.put(context, tuple(wanted))
+        return [lock_bodies.shown(stored[lock.device_id]) for lock in wanted]
+
+    def get_port_lock(self, context: Context, id: str, fields: list[str] | None = None) -> Body:
+        return lock_bodies.shown(locks.get(context, id), fields)
+
+    def get_port_locks(
+        self, context: Context, filters: Body, fields: list[str] | None = None, **paging: Any
+    ) -> list[Body]:
+        lists.require_complete_if_asked(api.COLLECTION, scoped=True)
+        filters = dict(filters)
+        conditions = list(_conditions(context, filters))
+        found = locks.search(context, conditions, filters, Page(**paging))
+        return [lock_bodies.shown(lock, fields) for lock in found]
+
+    def delete_port_lock(self, context: Context, id: str, revision: str | None = None) -> None:
+        locks.delete(context, id, revision)
+        # Nova and the sync always name a revision; a person with Nova's account wouldn't.
+        if revision is None or not callers.is_service(context, self.settings.current):
+            record.log_line(api.BREAK_GLASS_LINE, context, server=id)
+
+
+class _PathController:
+    def __init__(self, settings: conf.Settings, server_id: str) -> None:
+        self._settings, self._server_id = settings, server_id
+
+    @upstream.expose()
+    def index(self, **query: str) -> Body:
+        if pecan.request.method != "GET":
+            pecan.abort(405)
+        context = upstream.callers_context()
+        lock = locks.get(context, self._server_id)
+        # Neutron's own policy check knows only answers that are a lock.
+        target = lock_bodies.shown(lock)
+        if not upstream.check_policy(context, rules.GET_LOCK, target, pluralized=api.COLLECTION):
+            raise exceptions.PortLockNotFound(id=self._server_id)
+        scope = passes.scope_of_tag(Protection.PATH, self._settings)
+        tagged = Holder(lock.project_id, locked_by=lock.locked_by, tagged=True)
+        exempt: dict[Resource, bool] = {}
+        for way in path.ways_from(context, resources.PATH, lock):
+            by_tag = bool(way.tagged and scope and scope.covers(tagged))
+            exempt[way.resource] = exempt.get(way.resource, True) and by_tag
+        order = list(resources.BY_TYPE)
+        listed = sorted(exempt, key=lambda each: (order.index(each.type), each.id))
+        return {"path": [each._asdict() | {"exempt": exempt[each]} for each in listed]}
+
 
 # For an `index` that calls Neutron's handlers itself. Given one of those directly, pecan
 # digs through its decorators at every request, which every lock and unlock would pay for.
 _for_every_method = pecan.expose("json", content_type="application/json", generic=True)
 
 
-def _by_method(**handlers: Any) -> Any:
+def _by_method(**handlers: Callable[[], object]) -> object:
     if pecan.request.method not in handlers:
         pecan.abort(405)
     return handlers[pecan.request.method]()
 
 
-class _PathController:
-    def __init__(self, plugin: Any, server_id: str) -> None:
-        self._plugin = plugin
-        self._server_id = server_id
-
-    @upstream.expose()
-    def index(self, **query: str) -> dict[str, Any]:
-        if pecan.request.method != "GET":
-            pecan.abort(405)
-        return {"path": self._plugin.get_path(upstream.callers_context(None), self._server_id)}
-
-
 class _LockController(upstream.ItemController):
     @_for_every_method
-    def index(self, *args: str, **query: Any) -> Any:
+    def index(self, *args: str, **query: object) -> object:
         return _by_method(GET=self.get, PUT=self.put, DELETE=self.delete)
 
-    def plugin_updater(self, *args: Any) -> None:
+    def plugin_updater(self, *args: object) -> None:
         pecan.abort(405)
 
-    def plugin_deleter(self, context: Any, id: str) -> None:
+    def plugin_deleter(self, context: Context, id: str) -> None:
         # A condition that we ignored would make the delete unconditional.
         conditions = pecan.request.GET
         if "If-Match" in pecan.request.headers or list(conditions) not in ([], [api.REVISION]):
@@ -53,31 +132,29 @@ class LocksController(upstream.CollectionsController):
     item_controller_class = _LockController
 
     @_for_every_method
-    def index(self, *args: str, **query: Any) -> Any:
+    def index(self, *args: str, **query: object) -> object:
         return _by_method(GET=self.get, POST=self.post)
 
     @upstream.expose()
-    def _lookup(self, item: str, *remainder: str) -> Any:
+    def _lookup(self, item: str, *remainder: str) -> object:
+        settings = self.plugin.settings.current
         if item == "bulk" and remainder:
-            found: Any = bulk_controller.BulkController(self.plugin), remainder
+            found: object = bulk.BulkController(settings), remainder
         elif item == "check" and not remainder:
-            found = check_controller.CheckController(self.plugin.settings), ()
+            found = check.CheckController(settings), ()
         elif remainder == ("path",):
-            found = _PathController(self.plugin, item), ()
+            found = _PathController(settings, item), ()
         else:
             return super()._lookup(item, *remainder)
         # Or Neutron's hooks would treat the request as one for the collection.
         pecan.request.context.update(resource=None, collection=None)
         return found
 
-    def create(self, resources: list[dict[str, Any]]) -> Any:
-        validation.check_batch_size(resources)
-        # By now Neutron has filled a missing project with the caller's own,
-        # which would make a lock that covers no port.
-        body = pecan.request.json
-        for item in body.get(api.COLLECTION, [body]):
-            if not item.get(api.RESOURCE, item).keys() & {"project_id", "tenant_id"}:
-                raise exceptions.InvalidPortLock(cause="project_id is required")
+    def create(self, resources: list[Body]) -> object:
+        lock_bodies.check_batch_size(resources)
+        # The caller's own project would make a lock that covers no port.
+        if not all(records.names_a_project(api.COLLECTION, api.RESOURCE)):
+            raise exceptions.InvalidPortLock(cause="project_id is required")
         for resource in resources:
-            validation.check_storable(resource)
+            lock_bodies.check_storable(resource)
         return super().create(resources)

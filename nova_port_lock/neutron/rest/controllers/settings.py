@@ -2,67 +2,61 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import pecan
+from neutron_lib.context import Context
 
 from nova_port_lock import __version__, api
-from nova_port_lock.neutron import conf, rules, upstream
-from nova_port_lock.neutron.gate import callers as authority
-from nova_port_lock.neutron.gate import decision as gate
-from nova_port_lock.neutron.gate import nova_api
-from nova_port_lock.neutron.rest.controllers import records
-from nova_port_lock.neutron.rest.policies import locks as policies
+from nova_port_lock.neutron import conf, upstream
+from nova_port_lock.neutron.gate import callers, nova_api, rules
+from nova_port_lock.neutron.rest import fields, lists
+from nova_port_lock.neutron.upstream import Body
 
 
-def _context_if_allowed(rule: str) -> Any:
+def _context_if_allowed(rule: str) -> Context:
     if pecan.request.method != "GET":
         pecan.abort(405)
-    context = upstream.callers_context(None)
+    context = upstream.callers_context()
     upstream.enforce_policy(context, rule, {"project_id": context.project_id})
     return context
 
 
-def _require_complete(context: Any) -> dict[str, Any]:
+def _require_complete(context: Context) -> Body:
     """For a client that lists Neutron's own resources, and must know that it sees them all."""
     known = [f"{type_}s" for type_ in api.TAGGABLE_TYPES]
     collections = pecan.request.GET.getall("collection") or known
     for collection in collections:
-        records.choice({"collection": collection}, "collection", known)
-        # The database layer treats all models that have a project alike.
-        authority.require_all_projects(context, collection, upstream.Port)
+        lists.require_all_projects(context, fields.choice("collection", collection, known), True)
     return {"complete": collections}
 
 
 class SettingsController(upstream.Controller):
-    def __init__(self, plugin: Any, settings: conf.LiveSettings) -> None:
+    def __init__(self, plugin: object, settings: conf.LiveSettings) -> None:
         # With no resource of its own, Neutron's hooks leave its requests alone.
         super().__init__(None, None, plugin=plugin)
         self._settings = settings
 
     @upstream.expose()
-    def _default(self, *path: str, **query: str) -> dict[str, Any]:
-        if path == ("nova-account",):
-            context = _context_if_allowed(policies.CHECK_NOVA_ACCOUNT)
+    def _default(self, *rest: str, **query: str) -> Body:
+        if rest == ("nova-account",):
+            context = _context_if_allowed(rules.CHECK_NOVA_ACCOUNT)
             return {"nova_account": {"problem": nova_api.problem_with_account(context)}}
-        if path == ("complete",):
-            return _require_complete(_context_if_allowed(policies.GET_SETTINGS))
-        if path:
+        if rest == ("complete",):
+            return _require_complete(_context_if_allowed(rules.GET_SETTINGS))
+        if rest:
             pecan.abort(404)
-        return {api.SETTINGS: self._shown_to(_context_if_allowed(policies.GET_SETTINGS))}
+        return {api.SETTINGS: self._shown_to(_context_if_allowed(rules.GET_SETTINGS))}
 
-    def _shown_to(self, context: Any) -> dict[str, Any]:
+    def _shown_to(self, context: Context) -> Body:
         settings = self._settings.current
         projects = settings.enforced_projects
-        is_operator = authority.is_admin(context) or gate.is_service(context, settings)
+        is_operator = callers.is_admin(context) or callers.is_service(context, settings)
         if projects and not is_operator:
             # Who else is in a pilot is no customer's business.
-            projects &= {rules.plain_id(context.project_id or "")}
+            projects &= {conf.plain_id(context.project_id)}
         return {
             "version": __version__,
             **settings.modes,
             "enforced_projects": None if projects is None else sorted(projects),
-            "tag_passes": settings.tag_passes.value,
             "waiver_retention_days": settings.waiver_retention_days,
             "config_warnings": self._settings.warnings() if is_operator else [],
         }

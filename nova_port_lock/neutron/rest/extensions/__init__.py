@@ -1,1 +1,1 @@
-"""Neutron loads every module in this folder as an API extension."""
+"""The API's definitions. Neutron loads each file, and looks there for a class of the same name."""

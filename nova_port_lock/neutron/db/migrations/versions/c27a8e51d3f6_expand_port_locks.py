@@ -1,5 +1,7 @@
 """Create the lock table."""
 
+from __future__ import annotations
+
 import sqlalchemy as sa
 from alembic import context, op
 

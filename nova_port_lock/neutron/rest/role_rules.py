@@ -7,12 +7,11 @@ roles alone satisfy needs checking only once.
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from oslo_policy import policy
 
 
-def passes_on_roles(check: Any, rules: Mapping[str, Any], roles: Collection[str]) -> bool:
+def passes_on_roles(check: object, rules: Mapping[str, object], roles: Collection[str]) -> bool:
     """False if in doubt, as for `not` or any check of the lock. `roles` are in lower case."""
     if isinstance(check, (policy.OrCheck, policy.AndCheck)):
         combine = any if isinstance(check, policy.OrCheck) else all
@@ -24,7 +23,7 @@ def passes_on_roles(check: Any, rules: Mapping[str, Any], roles: Collection[str]
     return str(check) == "@"
 
 
-def allows(action: str, rules: Mapping[str, Any], roles: Collection[str]) -> bool:
+def allows(action: str, rules: Mapping[str, object], roles: Collection[str]) -> bool:
     """The rules for single attributes, such as get_port_lock:reason, must pass too."""
     names = [action, *(name for name in rules if name.startswith(f"{action}:"))]
     lowered = {role.lower() for role in roles}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from oslo_config import cfg
 from oslo_policy import policy
 
-from nova_port_lock.neutron.rest.policies import by_roles as blanket
+from nova_port_lock.neutron.rest import role_rules
 
 ATOMS = ["@", "!", "role:service", "role:ADMIN", "role:%(reason)s", "'p':%(project_id)s"]
 ATOMS += ["rule:other", "rule:missing"]
@@ -22,7 +22,7 @@ CHECKS = st.recursive(
 
 def allows(roles, **rules):
     named = {name.replace("__", ":"): check for name, check in rules.items()}
-    return blanket.allows("get", policy.Rules.from_dict(named), roles)
+    return role_rules.allows("get", policy.Rules.from_dict(named), roles)
 
 
 @hypothesis.settings(max_examples=300)
@@ -32,7 +32,7 @@ def test_what_it_allows_oslo_allows_for_every_lock(check, roles):
     enforcer = policy.Enforcer(cfg.ConfigOpts(), "unused.yaml", rules, use_conf=False)
     locks = [{"project_id": project, "reason": r} for project in "pqz" for r in ("admin", "x")]
 
-    if blanket.allows("get", rules, roles):
+    if role_rules.allows("get", rules, roles):
         assert all(enforcer.enforce("get", lock, {"roles": roles}) for lock in locks)
 
 

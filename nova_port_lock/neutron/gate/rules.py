@@ -1,0 +1,13 @@
+"""The names of the policy rules that our code checks itself. rest/policies has their defaults."""
+
+ACT_AS_ADMIN = "act_as_port_lock_admin"
+CREATE_LOCK = "create_port_lock"
+GET_LOCK = "get_port_lock"
+DELETE_LOCK = "delete_port_lock"
+GET_SETTINGS = "get_port_lock_settings"
+CHECK_NOVA_ACCOUNT = "check_port_lock_nova_account"
+CREATE_WAIVER = "create_port_lock_waiver"
+GET_WAIVER = "get_port_lock_waiver"
+GET_ADMIN_REASON = "get_port_lock_admin_reason"
+CREATE_ADDRESS_LOCK = "create_address_lock"
+GET_ADDRESS_LOCK = "get_address_lock"

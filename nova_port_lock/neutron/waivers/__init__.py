@@ -1,1 +1,0 @@
-"""Waivers: narrow, personal and short-lived ways past a lock, kept on record. Internal."""

@@ -12,7 +12,8 @@ from oslo_upgradecheck.upgradecheck import Code, Result
 
 from nova_port_lock import api
 from nova_port_lock.compute import conf as options
-from nova_port_lock.compute import hooks, loader, upstream
+from nova_port_lock.compute import hooks, loader
+from nova_port_lock.compute.hooks import upstream
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import NeutronError
 from nova_port_lock.patching import UnsupportedUpstream

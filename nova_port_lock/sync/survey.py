@@ -15,7 +15,8 @@ from oslo_config import cfg
 from oslo_log import log
 from oslo_messaging import opts as messaging_options
 
-from nova_port_lock.compute import database, hosts
+from nova_port_lock.compute import database
+from nova_port_lock.compute.hooks import ping
 from nova_port_lock.sync.cells import Cell, Cells
 
 LOG = log.getLogger(__name__)
@@ -44,7 +45,7 @@ class Host:
     cell: str
     cell_name: str | None
     status: Status = Status.NO_ANSWER
-    hooks: hosts.Hooks | None = None
+    hooks: ping.Hooks | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,7 +76,7 @@ def _ask_all(buses: dict[Host, Any], timeout: float) -> list[Host]:
 
     def ask(host: Host) -> None:
         try:
-            hooks = hosts.ask(buses[host], _TOPICS[host.binary], host.name, timeout)
+            hooks = ping.ask(buses[host], _TOPICS[host.binary], host.name, timeout)
         except oslo_messaging.MessagingTimeout:
             return
         except Exception as error:

@@ -5,7 +5,8 @@ import pytest
 from oslo_config import cfg
 from sqlalchemy.orm import exc as orm_exc
 
-from nova_port_lock.compute import conf, exceptions, locking, upstream
+from nova_port_lock.compute import conf, exceptions
+from nova_port_lock.compute.hooks import locking, upstream
 from nova_port_lock.patching import Call
 
 USER = types.SimpleNamespace(user_id="alice")

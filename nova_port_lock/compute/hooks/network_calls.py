@@ -16,7 +16,8 @@ from oslo_db import exception as db_exception
 from oslo_log import log
 
 from nova_port_lock import api
-from nova_port_lock.compute import connection, exceptions, servers, upstream
+from nova_port_lock.compute import connection, exceptions, servers
+from nova_port_lock.compute.hooks import upstream
 from nova_port_lock.network import relay
 from nova_port_lock.network.errors import NeutronError
 from nova_port_lock.network.refusals import Refused

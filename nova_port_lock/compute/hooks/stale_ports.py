@@ -18,7 +18,7 @@ from nova import exception
 from nova.compute import task_states
 from oslo_log import log
 
-from nova_port_lock.compute import upstream
+from nova_port_lock.compute.hooks import upstream
 from nova_port_lock.network import relay
 from nova_port_lock.network.refusals import Refused
 from nova_port_lock.patching import Call, Target, Wrapper

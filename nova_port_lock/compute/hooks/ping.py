@@ -12,7 +12,8 @@ from nova import rpc
 from oslo_config import cfg
 
 from nova_port_lock import __version__
-from nova_port_lock.compute import database, upstream
+from nova_port_lock.compute import database
+from nova_port_lock.compute.hooks import upstream
 from nova_port_lock.network import session
 from nova_port_lock.network.errors import Misconfigured
 from nova_port_lock.patching import Call

@@ -7,7 +7,15 @@ from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock import __version__
-from nova_port_lock.compute import conf, deletion, hosts, locking, proxies, remembered, upstream
+from nova_port_lock.compute import conf
+from nova_port_lock.compute.hooks import (
+    deletion,
+    locking,
+    network_calls,
+    ping,
+    stale_ports,
+    upstream,
+)
 from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
@@ -34,21 +42,21 @@ def _announce_at_start(call: Call) -> Any:
 
 
 def _get_client(call: Call) -> Any:
-    return remembered.marked(proxies.get_client(call), call["context"])
+    return stale_ports.marked(network_calls.get_client(call), call["context"])
 
 
 _HOOKS: dict[Target, Wrapper] = {
     upstream.GET_CLIENT: _get_client,
-    **hosts.HOOKS,
+    **ping.HOOKS,
     **locking.HOOKS,
     **deletion.HOOKS,
-    **proxies.HOOKS,
-    **remembered.HOOKS,
+    **network_calls.HOOKS,
+    **stale_ports.HOOKS,
 }
 _HOOKS_ON_IMPORT: dict[Target, Wrapper] = {
     upstream.SERVICE_STARTS: _announce_at_start,
-    **proxies.HOOKS_ON_IMPORT,
-    **remembered.HOOKS_ON_IMPORT,
+    **network_calls.HOOKS_ON_IMPORT,
+    **stale_ports.HOOKS_ON_IMPORT,
 }
 
 

@@ -4,8 +4,9 @@ from typing import Any
 
 from oslo_log import log
 
-from nova_port_lock.compute import connection, unbinding, upstream
+from nova_port_lock.compute import connection
 from nova_port_lock.compute.converge import converge
+from nova_port_lock.compute.hooks import unbinding, upstream
 from nova_port_lock.network.errors import ExtensionMissing, NeutronError
 from nova_port_lock.patching import Call
 

@@ -12,8 +12,8 @@ from nova import exception as nova_exception
 from oslo_log import log
 
 from nova_port_lock import api
-from nova_port_lock.compute import remembered
 from nova_port_lock.compute.connection import Patience
+from nova_port_lock.compute.hooks import stale_ports
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import ExtensionMissing, NeutronError
 from nova_port_lock.network.refusals import Refused
@@ -96,7 +96,7 @@ class Deleter:
         if not _has_address_lock(refusal):
             anothers = refusal.is_for_another(server_id) if port is None else not self._is_own(port)
             if anothers:
-                remembered.log_left_alone(port_id, server_id)
+                stale_ports.log_left_alone(port_id, server_id)
                 return True
             # Without a service token, the server's own port may be held as another's VIP.
             if refusal.kind != api.PATH_LOCKED:

@@ -8,8 +8,9 @@ from oslo_config import cfg
 from oslo_log import log
 from sqlalchemy.orm import exc as orm_exc
 
-from nova_port_lock.compute import connection, exceptions, servers, upstream
+from nova_port_lock.compute import connection, exceptions, servers
 from nova_port_lock.compute.converge import converge
+from nova_port_lock.compute.hooks import upstream
 from nova_port_lock.network.errors import ExtensionMissing, NeutronError
 from nova_port_lock.patching import Call
 

@@ -1,4 +1,4 @@
-"""How nova-port-lock-status hosts shows its result. Internal."""
+"""How nova-port-lock-status hosts shows its result."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ import json
 
 import prettytable
 
-from nova_port_lock.sync.survey import Host, Status, Survey
+from nova_port_lock.sync.survey import Host, HostStatus, Survey
 from nova_port_lock.text import printable
 
-_WORDS = {Status.UNCONFIRMED: "none, or 1.1 or older", Status.NO_ANSWER: "no answer"}
+_WORDS = {HostStatus.UNCONFIRMED: "unconfirmed", HostStatus.NO_ANSWER: "no answer"}
 _ADVICE = {
-    Status.UNCONFIRMED: "Stock, or with release 1.1 or older, which can't say: {}. Install this "
-    "release there, add driver = port_lock to its nova.conf, and restart it.",
-    Status.NO_ANSWER: "No answer: {}. Start it, check its cell's message bus, or give a "
+    HostStatus.UNCONFIRMED: "No sign of the hooks: {}. Install this release there, add "
+    "driver = port_lock to its nova.conf, and restart it.",
+    HostStatus.NO_ANSWER: "No answer: {}. Start it, check its cell's message bus, or give a "
     "longer --timeout. If it is gone for good: openstack compute service delete",
 }
 
@@ -26,8 +26,8 @@ def as_json(survey: Survey) -> str:
             "cell": host.cell,
             "cell_name": host.cell_name,
             "status": host.status.value,
-            "version": host.hooks.version if host.hooks else None,
-            "service_tokens": host.hooks.service_tokens if host.hooks else None,
+            "version": host.version,
+            "service_tokens": host.service_tokens,
         }
         for host in survey.hosts
     ]
@@ -35,8 +35,8 @@ def as_json(survey: Survey) -> str:
 
 
 def _row(host: Host) -> list[str]:
-    if host.hooks:
-        answer = [host.hooks.version, "yes" if host.hooks.service_tokens else "no"]
+    if host.version:
+        answer = [host.version, "yes" if host.service_tokens else "no"]
     else:
         answer = [_WORDS[host.status], ""]
     cell = host.cell_name or host.cell

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def hurried() -> Iterator[None]:
+def faster() -> Iterator[None]:
     """Imports in this block take about a third less."""
     # Nova's libraries import eventlet, which would load a resolver that we never use.
     os.environ.setdefault("EVENTLET_NO_GREENDNS", "yes")

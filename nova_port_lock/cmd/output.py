@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 
-from nova_port_lock.sync.report import Action, Change, Report, Status, abridged
+from nova_port_lock.sync.report import Action, Change, Report, SyncStatus, abridged
 
 _PAST = {Action.ADD: "added", Action.UPDATE: "updated", Action.RELEASE: "released"}
 _BAR_WIDTH = 30
@@ -26,7 +26,7 @@ def _next_step(report: Report) -> str:
         )
     if report.unheld:
         return "Incomplete. Run it again once those ports are in place."
-    if report.status is Status.IN_SYNC:
+    if report.status is SyncStatus.IN_SYNC:
         return "Neutron's port locks match Nova's."
     if report.dry_run:
         return "Nothing was written. Run it without --dry-run to make these changes."
@@ -72,7 +72,7 @@ class Output:
             print(change.action.value, change.server)
 
     def failure(
-        self, message: str, status: Status, dry_run: bool, so_far: Report | None = None
+        self, message: str, status: SyncStatus, dry_run: bool, so_far: Report | None = None
     ) -> None:
         """The command stopped early. `so_far` has what it had done by then."""
         report = so_far or Report(dry_run)
@@ -104,7 +104,7 @@ class Output:
         for message in report.errors:
             print(f"{self._program}: {message}", file=sys.stderr, flush=True)
 
-    def _print_json(self, report: Report, status: Status) -> None:
+    def _print_json(self, report: Report, status: SyncStatus) -> None:
         document = {
             "status": status.name.lower(),
             "dry_run": report.dry_run,

@@ -12,7 +12,6 @@ from nova_port_lock.patching import UnsupportedUpstream
 from nova_port_lock.sync.errors import UsageError
 
 PROGRAM = "nova-port-lock-status"
-_DEFAULT_TIMEOUT = 10
 _MAX_TIMEOUT = 3600
 
 
@@ -20,7 +19,7 @@ def _check(args: argparse.Namespace) -> int:
     # Importing Nova takes seconds, which --help and a usage error needn't wait for.
     # The release check needs its API, which must come first: it chooses oslo.service's backend.
     os.environ["OS_NOVA_DISABLE_EVENTLET_PATCHING"] = "true"
-    with imports.hurried():
+    with imports.faster():
         importlib.import_module("nova.api.openstack")
         from oslo_config import cfg
         from oslo_upgradecheck import upgradecheck
@@ -34,14 +33,14 @@ def _check(args: argparse.Namespace) -> int:
 
 
 def _hosts(args: argparse.Namespace) -> int:
-    with imports.hurried():
+    with imports.faster():
         from nova_port_lock.cmd import hosts
         from nova_port_lock.sync import cells, config, survey
 
     conf = config.load(PROGRAM, args.oslo)
     try:
         with config.explained():
-            result = survey.take(conf, args.timeout or _DEFAULT_TIMEOUT)
+            result = survey.ask_hosts(conf, args.timeout)
     except cells.ApiDatabaseError as error:
         return _failed(args, str(error), 2)
     print(hosts.as_json(result) if args.json else hosts.as_text(result), flush=True)
@@ -60,37 +59,34 @@ def _failed(args: argparse.Namespace, message: str, status: int) -> int:
     return status
 
 
+def _seconds(text: str) -> float:
+    if not 0 < float(text) <= _MAX_TIMEOUT:
+        raise argparse.ArgumentTypeError(f"it must be more than 0, and at most {_MAX_TIMEOUT}")
+    return float(text)
+
+
 def _parse() -> argparse.Namespace:
-    parser = arguments.parser(
+    common = arguments.common(PROGRAM)
+    parser = argparse.ArgumentParser(
         PROGRAM,
-        "upgrade check: check that server locks protect ports on this cloud. "
-        "hosts: ask each compute and conductor whether it has the hooks.",
-        "Exit codes: 0 all is well; 1 a warning, or a host that doesn't confirm the hooks; "
+        epilog="Exit codes: 0 all is well; 1 a warning, or a host that doesn't confirm the hooks; "
         "2 a failure, or a usage or config error; 255 an unexpected error.",
+        parents=[common],
     )
-    parser.add_argument("category", choices=["upgrade", "hosts"])
-    parser.add_argument("action", choices=["check"], nargs="?")
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    parser.add_argument(
-        "--strict",
-        action="store_true",
-        help="upgrade check: check Neutron's [nova] account as if in_use_protection were enforced",
+    commands = parser.add_subparsers(dest="category", required=True)
+    upgrade = commands.add_parser("upgrade", help="check that server locks protect ports here")
+    upgrade.add_argument("action", choices=["check"])
+    upgrade.add_argument(
+        "--strict", action="store_true", help="check as if in_use_protection were enforced"
     )
-    parser.add_argument(
-        "--timeout",
-        type=float,
-        metavar="SECONDS",
-        help=f"hosts: how long to wait for all answers (default: {_DEFAULT_TIMEOUT})",
+    hosts = commands.add_parser("hosts", help="ask each compute and conductor for the hooks")
+    hosts.add_argument(
+        "--timeout", type=_seconds, default=10, help="seconds to wait for all answers (default: 10)"
     )
-    args = arguments.parse(parser)
-    if (args.category == "upgrade") != (args.action == "check"):
-        parser.error("the commands are 'upgrade check' and 'hosts'")
-    if args.strict and args.category == "hosts":
-        parser.error("--strict is for 'upgrade check'")
-    if args.timeout is not None and args.category != "hosts":
-        parser.error("--timeout is for 'hosts'")
-    if args.timeout is not None and not 0 < args.timeout <= _MAX_TIMEOUT:
-        parser.error(f"--timeout must be more than 0, and at most {_MAX_TIMEOUT}")
+    # In two steps, so that the common flags may stand before the command or after it.
+    args, rest = common.parse_known_args()
+    parser.parse_args(rest, args)
+    arguments.require_nova(parser)
     return args
 
 

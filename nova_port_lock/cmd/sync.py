@@ -12,7 +12,7 @@ from nova_port_lock.cmd import arguments, imports
 from nova_port_lock.cmd.output import Output
 from nova_port_lock.patching import UnsupportedUpstream
 from nova_port_lock.sync.errors import UsageError
-from nova_port_lock.sync.report import Report, Status
+from nova_port_lock.sync.report import Report, SyncStatus
 
 if TYPE_CHECKING:
     from nova_port_lock.network.client import Neutron
@@ -42,8 +42,12 @@ def _positive(text: str) -> int:
 
 
 def _parse() -> argparse.Namespace:
-    parser = arguments.parser(
-        PROGRAM, "Make Neutron's port locks equal Nova's server locks.", _EXIT_CODES
+    parser = argparse.ArgumentParser(
+        PROGRAM,
+        description="Make Neutron's port locks equal Nova's server locks.",
+        epilog=_EXIT_CODES,
+        parents=[arguments.common(PROGRAM)],
+        allow_abbrev=False,
     )
     parser.add_argument("--dry-run", action="store_true", help="list the drift, write nothing")
     parser.add_argument("--max-count", type=_positive, metavar="N", help="stop after N changes")
@@ -59,9 +63,9 @@ def _parse() -> argparse.Namespace:
         "--metrics-file", metavar="PATH", help="write Prometheus metrics there after each pass"
     )
     parser.add_argument("--verbose", action="store_true", help="list each change")
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--watch", action="store_true", help="keep running, and follow Nova")
-    args = arguments.parse(parser)
+    args = parser.parse_args()
+    arguments.require_nova(parser)
     for name in ("dry_run", "max_count", "cell", "instance", "json", "release_unknown"):
         if args.watch and getattr(args, name):
             parser.error(f"--watch can't be combined with --{name.replace('_', '-')}")
@@ -80,22 +84,22 @@ class _Command:
         self._repair: Repair | None = None
         self._metrics: MetricsFile | None = None
 
-    def run(self) -> Status:
+    def run(self) -> SyncStatus:
         try:
             return self._start()
         except (UsageError, UnsupportedUpstream) as error:
-            return self._failed(str(error), Status.ERROR)
+            return self._failed(str(error), SyncStatus.ERROR)
         except KeyboardInterrupt:
             if self._args.watch:
-                return Status.IN_SYNC
-            return self._failed("Interrupted. It is safe to run again.", Status.INCOMPLETE)
+                return SyncStatus.IN_SYNC
+            return self._failed("Interrupted. It is safe to run again.", SyncStatus.INCOMPLETE)
         except Exception as error:
             # Left to Python, the exit code would be 1, which a playbook reads as "run it again".
             traceback.print_exc()
-            return self._failed(f"Unexpected error: {error!r}", Status.CRASHED)
+            return self._failed(f"Unexpected error: {error!r}", SyncStatus.CRASHED)
 
-    def _start(self) -> Status:
-        with imports.hurried():
+    def _start(self) -> SyncStatus:
+        with imports.faster():
             from nova_port_lock.network.errors import Misconfigured, NeutronError
             from nova_port_lock.sync import cells, config, metrics, preconditions, watch
 
@@ -110,11 +114,11 @@ class _Command:
                 else:
                     return self._repair_once(neutron)
         except Misconfigured as error:
-            return self._failed(str(error), Status.ERROR)
+            return self._failed(str(error), SyncStatus.ERROR)
         except (NeutronError, cells.ApiDatabaseError) as error:
-            return self._failed(str(error), Status.INCOMPLETE)
+            return self._failed(str(error), SyncStatus.INCOMPLETE)
 
-    def _repair_once(self, neutron: Neutron) -> Status:
+    def _repair_once(self, neutron: Neutron) -> SyncStatus:
         from nova_port_lock.sync.repair import Repair
 
         args, output = self._args, self._output
@@ -132,7 +136,7 @@ class _Command:
         output.result(report)
         return report.status
 
-    def _failed(self, message: str, status: Status) -> Status:
+    def _failed(self, message: str, status: SyncStatus) -> SyncStatus:
         report = self._repair.report if self._repair else Report(self._args.dry_run)
         if self._metrics:
             self._metrics.record(report, failed=True)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import time
 import weakref
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import TypeVar
 
+from neutronclient.common.exceptions import PortNotFoundClient
+from nova.context import RequestContext
+from nova.objects.instance import Instance
 from oslo_config import cfg
-from oslo_context import context as oslo_context
+from oslo_log import log
 
 from nova_port_lock.network.client import Neutron
-from nova_port_lock.network.errors import NeutronError
+from nova_port_lock.network.errors import ExtensionMissing, NeutronError
+
+LOG = log.getLogger(__name__)
+
+_T = TypeVar("_T")
 
 
 @functools.cache
@@ -23,52 +29,48 @@ def _shared() -> Neutron:
     return Neutron.from_conf(cfg.CONF)
 
 
-def _request_id(context: Any = None) -> str:
-    context = context or oslo_context.get_current()
-    return str(context.global_id if context else oslo_context.generate_request_id())
-
-
-def neutron(context: Any = None) -> Neutron:
+def neutron(context: RequestContext) -> Neutron:
     """Neutron on behalf of one request, with [port_lock] timeout running from now."""
-    return _shared().for_request(_request_id(context), cfg.CONF.port_lock.timeout)
+    return _shared().for_request(context.global_id, cfg.CONF.port_lock.timeout)
 
 
-def unhurried_neutron(context: Any = None) -> Neutron:
-    """Stays only because it was released."""
-    return _shared().for_request(_request_id(context))
-
-
-class Patience:
-    """One [port_lock] timeout, shared by many calls.
+class TimeBudget:
+    """One [port_lock] timeout, shared by the calls that we add to a server's delete.
 
     Only the calls that fail use it up, or a server with many ports would run
     out of time on a healthy Neutron.
     """
 
-    def __init__(self, context: Any = None) -> None:
-        # A compute deletes ports in a thread that has no current context, so pass it.
-        self._request_id = _request_id(context)
+    def __init__(self, instance: Instance) -> None:
+        self._server_id: str = instance.uuid
+        self._request_id: str = instance.obj_context.global_id
         self._seconds: float = cfg.CONF.port_lock.timeout
 
-    @contextlib.contextmanager
-    def neutron(self) -> Iterator[Neutron]:
+    def attempt(self, task: str, call: Callable[[Neutron], _T]) -> _T | None:
+        """The call's result, or None with a warning: nothing that we add may fail a delete."""
         start = time.monotonic()
         try:
-            yield _shared().for_request(self._request_id, self._seconds)
-        except NeutronError:
+            return call(_shared().for_request(self._request_id, self._seconds))
+        except ExtensionMissing:
+            return None
+        except Exception as error:
             self._seconds -= time.monotonic() - start
-            raise
+            if not isinstance(error.__cause__, PortNotFoundClient):
+                LOG.warning(
+                    "Could not %s: %s",
+                    task,
+                    error,
+                    instance_uuid=self._server_id,
+                    exc_info=not isinstance(error, NeutronError),
+                )
+            return None
 
 
-# Nova loads an Instance object for each request, and hands it from thread to thread.
-_by_instance: weakref.WeakKeyDictionary[Any, Patience] = weakref.WeakKeyDictionary()
+# Can't be passed: Nova's own code runs between the hooks of a delete, and in several threads.
+# All that they share is the Instance object, which Nova loads anew for each request.
+_budgets: weakref.WeakKeyDictionary[Instance, TimeBudget] = weakref.WeakKeyDictionary()
 
 
-def patience_for(instance: Any) -> Patience:
-    """One timeout, shared by all hooks that a request runs for that Instance object."""
-    return _by_instance.setdefault(instance, Patience(instance.obj_context))
-
-
-def patience_with(server_id: str) -> Patience:
-    """Stays only because it was released."""
-    return Patience()
+def budget_for(instance: Instance) -> TimeBudget:
+    """The budget of all hooks that a request runs for that Instance object."""
+    return _budgets.setdefault(instance, TimeBudget(instance))

@@ -61,12 +61,8 @@ def _release(
     rows = neutron.find(ids)
     states = read_nova(rows.keys()) if rows else {}
     free = {id_: rows[id_][1] for id_ in rows if id_ in states and states[id_] is None}
-    if len(free) > 1:
-        released = neutron.unlock_each(free)
-    else:
-        released = (id_ for id_ in free if neutron.unlock(id_, free[id_]))
     kept = set(rows)
-    for server_id in released:
+    for server_id in neutron.unlock(free):
         kept.discard(server_id)
         written.add(server_id)
     return kept

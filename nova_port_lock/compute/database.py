@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
 import sqlalchemy as sa
 from nova import context as nova_context
@@ -12,17 +11,16 @@ from nova.db.api import api as api_db
 from nova.db.api import models as api_models
 from nova.db.main import api as main_db
 from nova.db.main import models
-from nova.objects import cell_mapping
+from nova.objects.cell_mapping import CellMapping, CellMappingList
 
 from nova_port_lock import causal
 from nova_port_lock.patching import UnsupportedUpstream
 
 
 def _table(module: object, model: str, columns: str) -> sa.Table:
-    table: Any = getattr(getattr(module, model, None), "__table__", None)
-    if table is None or not set(columns.split()) <= set(table.c.keys()):
+    table = getattr(getattr(module, model, None), "__table__", None)
+    if not isinstance(table, sa.Table) or not set(columns.split()) <= set(table.c.keys()):
         raise UnsupportedUpstream(f"Nova's {model} model lacks one of: {columns}")
-    assert isinstance(table, sa.Table)
     return table
 
 
@@ -37,29 +35,21 @@ REASON_KEY = "locked_reason"
 
 
 @contextlib.contextmanager
-def _reading(manager: Any, context: Any) -> Iterator[sa.engine.Connection]:
-    with manager.reader.connection.using(context) as connection:
+def cell_connection(context: nova_context.RequestContext) -> Iterator[sa.engine.Connection]:
+    """A new, causal read transaction in the cell that the context targets."""
+    with main_db.get_context_manager(context).reader.connection.using(context) as connection:
         causal.catch_up(connection)
         yield connection
 
 
-def cell_connection(context: Any) -> contextlib.AbstractContextManager[sa.engine.Connection]:
-    """A new, causal read transaction in the cell that the context targets."""
-    return _reading(main_db.get_context_manager(context), context)
+@contextlib.contextmanager
+def api_connection(context: nova_context.RequestContext) -> Iterator[sa.engine.Connection]:
+    with api_db.context_manager.reader.connection.using(context) as connection:
+        causal.catch_up(connection)
+        yield connection
 
 
-def api_connection() -> contextlib.AbstractContextManager[sa.engine.Connection]:
-    return _reading(api_db.context_manager, admin_context())
-
-
-def admin_context(cell: Any = None) -> Any:
-    """A context for the API database, or for a CellMapping's."""
+def cell_mappings() -> list[CellMapping]:
     context = nova_context.get_admin_context()
-    nova_context.set_target_cell(context, cell)
-    return context
-
-
-def cell_mappings() -> list[Any]:
-    context = admin_context()
-    with _reading(api_db.context_manager, context):
-        return list(cell_mapping.CellMappingList.get_all(context))
+    with api_connection(context):
+        return list(CellMappingList.get_all(context))

@@ -4,8 +4,6 @@ Nova's API turns any exception that a controller doesn't list into a 500,
 except for a ValidationError, whose code and message it passes on.
 """
 
-from collections.abc import Mapping
-
 from nova import exception
 
 
@@ -16,5 +14,8 @@ class NeutronDidNotConfirm(exception.ValidationError):
 # The second base is for addFloatingIp, which logs a traceback for any other.
 class ServerLocked(exception.ValidationError, exception.FloatingIpAssociateFailed):
     code = 409
-    # For the log line: the keys that only the place of the refusal knows.
-    facts: Mapping[str, str] = {}
+
+    def __init__(self, message: str, **facts: str) -> None:
+        """`facts` are the keys of the log line that only the place of the refusal knows."""
+        super().__init__(message)
+        self.facts = facts

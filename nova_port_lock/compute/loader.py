@@ -4,9 +4,8 @@ Every Nova service loads its notification drivers at start-up, so the loader
 is one. It sends nothing.
 """
 
-from typing import Any
-
 from oslo_config import cfg
+from oslo_messaging import Transport
 from oslo_messaging.notify import notifier
 
 from nova_port_lock.compute import conf as options
@@ -15,7 +14,7 @@ DRIVER_NAME = "port_lock"
 
 
 class Loader(notifier.Driver):
-    def __init__(self, conf: cfg.ConfigOpts, topics: Any, transport: Any) -> None:
+    def __init__(self, conf: cfg.ConfigOpts, topics: list[str], transport: Transport) -> None:
         super().__init__(conf, topics, transport)
         if conf.project != "nova":
             raise SystemExit(
@@ -32,5 +31,5 @@ class Loader(notifier.Driver):
             # stevedore would log any other exception and let Nova run unprotected.
             raise SystemExit(f"nova-port-lock: {error}") from error
 
-    def notify(self, ctxt: Any, msg: Any, priority: Any, retry: Any) -> None:
+    def notify(self, ctxt: object, msg: object, priority: str, retry: int) -> None:
         pass

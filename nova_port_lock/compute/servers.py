@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
 
 import sqlalchemy as sa
+from nova.context import RequestContext
+from nova.objects.instance import Instance
 
 from nova_port_lock import api
 from nova_port_lock.compute import database
@@ -44,7 +45,7 @@ def _lock(uuid: str, project_id: str, locked_by: str | None, reason: str | None)
     return api.Lock(uuid, project_id, locked_by, reason[: api.MAX_REASON] if reason else None)
 
 
-def _states(context: Any, query: sa.Executable, **parameters: object) -> States:
+def _states(context: RequestContext, query: sa.Executable, **parameters: object) -> States:
     with database.cell_connection(context) as connection:
         rows = connection.execute(query, parameters).all()
     # A soft-deleted server has deleted = 0, and keeps its ports and its lock.
@@ -54,7 +55,7 @@ def _states(context: Any, query: sa.Executable, **parameters: object) -> States:
     }
 
 
-def state_of(instance: Any) -> api.Lock | None:
+def state_of(instance: Instance) -> api.Lock | None:
     """The state in an Instance object that Nova has just loaded or saved."""
     if not instance.locked:
         return None
@@ -62,12 +63,12 @@ def state_of(instance: Any) -> api.Lock | None:
     return _lock(instance.uuid, instance.project_id, instance.locked_by, reason)
 
 
-def read(context: Any, ids: Collection[str], hidden_too: bool = False) -> States:
+def read(context: RequestContext, ids: Collection[str], hidden_too: bool = False) -> States:
     """The state of those servers that the context's cell has."""
     return _states(context, _BY_ID if hidden_too else _VISIBLE_BY_ID, ids=list(ids))
 
 
-def attached_ports(context: Any, ids: Collection[str]) -> set[tuple[str, str]]:
+def attached_ports(context: RequestContext, ids: Collection[str]) -> set[tuple[str, str]]:
     """A (server, port) for each port that Nova itself has attached to one of those servers."""
     query = sa.select(_interface.instance_uuid, _interface.uuid).where(
         _interface.instance_uuid.in_(ids), _interface.deleted == 0
@@ -76,7 +77,7 @@ def attached_ports(context: Any, ids: Collection[str]) -> set[tuple[str, str]]:
         return {(server, port) for server, port in connection.execute(query)}
 
 
-def id_range(context: Any) -> range:
+def id_range(context: RequestContext) -> range:
     """Holds the row id of every server in the cell."""
     with database.cell_connection(context) as connection:
         low, high = connection.execute(
@@ -85,7 +86,7 @@ def id_range(context: Any) -> range:
     return range(0) if low is None else range(low, high + 1)
 
 
-def locked_among(context: Any, row_ids: range) -> list[api.Lock]:
+def locked_among(context: RequestContext, row_ids: range) -> list[api.Lock]:
     query = _STATE.where(
         _server.id.between(row_ids[0], row_ids[-1]),
         _server.locked == sa.true(),

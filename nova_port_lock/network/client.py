@@ -6,15 +6,17 @@ import dataclasses
 import functools
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from keystoneauth1 import exceptions as ksa
 from keystoneauth1 import loading
+from more_itertools import chunked
 from neutronclient.v2_0 import client
 from oslo_config import cfg
+from oslo_utils import versionutils
 
-from nova_port_lock import api
-from nova_port_lock.network import errors, refusals, session
+from nova_port_lock import __version__, api
+from nova_port_lock.network import errors, relay, session
 
 GROUP = "neutron"
 _PAGE = 1000
@@ -23,13 +25,32 @@ _IDS_PER_URL = 100
 # During a rolling restart, only some of Neutron's workers have the extension.
 _RETRIES_ON_404 = 5
 _MAX_PAUSE = 60
-# device_id stays: Nova finds the port by it if the delete has to be repeated.
-_UNBOUND = {"binding:host_id": None, "device_owner": ""}
+
+
+class Settings(TypedDict):
+    version: str
+    port_protection: str
+    path_protection: str
+    in_use_protection: str
+    enforced_projects: list[str] | None
+    tag_passes: str
+    config_warnings: list[str]
+
+
+class Attachment(NamedTuple):
+    """What ties a port to a server."""
+
+    server_id: str
+    owner: str
+    host: str | None
+    trunk_id: str | None
+    # False on a stock Neutron.
+    is_lockable: bool
 
 
 def _pages(
     get: Callable[..., Any], collection: str, params: Mapping[str, object], key: str = "id"
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[dict[str, str]]:
     while True:
         page = get(params=params)
         rows = page[collection]
@@ -38,6 +59,10 @@ def _pages(
         if not rows or not any(link["rel"] == "next" for link in links):
             return
         params = {**params, "marker": rows[-1][key]}
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return versionutils.convert_version_to_tuple(version)[:2]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,7 +74,6 @@ class Neutron:
     _deadline: float | None = None
     # How often a failed connection is tried again: Nova's [neutron] http_retries.
     _retries: int = 1
-    _server_id: str | None = None
 
     @classmethod
     def from_conf(cls, conf: cfg.ConfigOpts) -> Neutron:
@@ -75,16 +99,8 @@ class Neutron:
         deadline = None if timeout is None else time.monotonic() + timeout
         return dataclasses.replace(self, _request_id=request_id, _deadline=deadline)
 
-    def for_server(self, server_id: str) -> Neutron:
-        """A view whose writes Neutron refuses if another server's lock holds the port."""
-        return dataclasses.replace(self, _server_id=server_id)
-
-    def has_extension(self, alias: str = api.ALIAS) -> bool:
-        extensions = self._call("GET", "/extensions")["extensions"]
-        return any(extension["alias"] == alias for extension in extensions)
-
-    def check(self, user: client.Client, lock: api.Lock, attribute: str) -> refusals.Refused | None:
-        """Neutron's refusal, if the user may not change this attribute on the server's ports.
+    def check(self, user: client.Client, lock: api.Lock, attribute: str) -> str | None:
+        """The words of Neutron's refusal, if the user may not change this on the server's ports.
 
         `user` is the client that would make the change. The question carries the same tokens.
         """
@@ -94,52 +110,59 @@ class Neutron:
         asker = client.Client(
             session=http.session, auth=user.httpclient.auth, endpoint_override=url
         )
-        refusals.watch(asker)
+        relay.raise_refusals(asker)
         body = {api.RESOURCE: lock._asdict(), "attributes": [attribute]}
         try:
             dataclasses.replace(self, _client=asker)._call("POST", api.CHECK_PATH, body=body)
         except errors.NeutronError as error:
-            if isinstance(error.__cause__, refusals.Refused):
-                return error.__cause__
+            if isinstance(error.__cause__, errors.PortLockConflict):
+                return str(error.__cause__.message)
             raise
         return None
 
     def enforces_locks_in(self, project_id: str) -> bool:
         """Whether a lock in that project refuses anything about its ports."""
-        try:
-            settings = self.settings() or {}
-        except errors.ExtensionMissing:
-            return False
-        pilot = settings.get("enforced_projects")
-        enforced = settings.get("port_protection", "enforce") == "enforce"
-        return enforced and (pilot is None or project_id.lower() in pilot)
+        settings = self.settings()
+        pilot = settings["enforced_projects"]
+        in_pilot = pilot is None or project_id.lower() in pilot
+        return settings["port_protection"] == "enforce" and in_pilot
 
-    def settings(self) -> dict[str, Any] | None:
-        """Neutron's version and modes. None from release 1.0, which doesn't tell them."""
+    def settings(self) -> Settings:
+        """Neutron's version and modes. Raises ExtensionMissing if it is stock, or older than us."""
         try:
-            return dict(self._call("GET", api.SETTINGS_PATH)[api.SETTINGS])
+            settings: Settings = self._call_extension("GET", api.SETTINGS_PATH)[api.SETTINGS]
+            if _release(settings["version"]) >= _release(__version__):
+                return settings
         except errors.NeutronError as error:
             if error.status != 404:
                 raise
-        if not self.has_extension():
-            raise errors.ExtensionMissing()
-        return None
+        raise errors.ExtensionMissing(
+            f"Neutron's nova-port-lock is older than Nova's {__version__}, so upgrade it there."
+        )
 
     def problem_with_nova_account(self) -> str | None:
         """Why Neutron couldn't check with Nova that a port is in use, if it couldn't."""
         answer = self._call("GET", f"{api.SETTINGS_PATH}/nova-account")
-        return answer["nova_account"]["problem"]  # type: ignore[no-any-return]
+        problem: str | None = answer["nova_account"]["problem"]
+        return problem
 
     def lock(self, locks: Sequence[api.Lock]) -> None:
         """Create or update locks. Each gets a new revision."""
-        for start in range(0, len(locks), api.MAX_BATCH):
-            batch = [lock._asdict() for lock in locks[start : start + api.MAX_BATCH]]
-            body = {api.COLLECTION: batch}
+        for batch in chunked(locks, api.MAX_BATCH):
+            body = {api.COLLECTION: [lock._asdict() for lock in batch]}
             if len(batch) == 1 or self._try_bulk("POST", "create", body=body) is None:
-                self._call_extension("POST", body=body)
+                self._call_extension("POST", api.PATH, body=body)
 
-    def unlock(self, server_id: str, revision: str) -> bool:
-        """Delete a lock. False if Neutron has no lock with that revision."""
+    def unlock(self, revisions: Mapping[str, str]) -> Iterator[str]:
+        """Delete the locks that still have these revisions. Yields their ids as they go."""
+        for ids in chunked(revisions, api.MAX_BATCH):
+            body = {api.COLLECTION: [{"id": id_, api.REVISION: revisions[id_]} for id_ in ids]}
+            if len(ids) > 1 and (answer := self._try_bulk("POST", "delete", body=body)):
+                yield from answer["deleted"]
+            else:
+                yield from (id_ for id_ in ids if self._unlock_one(id_, revisions[id_]))
+
+    def _unlock_one(self, server_id: str, revision: str) -> bool:
         try:
             self._call("DELETE", f"{api.PATH}/{server_id}", params={api.REVISION: revision})
         except errors.NeutronError as error:
@@ -147,18 +170,6 @@ class Neutron:
                 raise
             return False
         return True
-
-    def unlock_each(self, revisions: Mapping[str, str]) -> Iterator[str]:
-        """Delete the locks that still have these revisions. Yields their ids as they go."""
-        items = [{"id": id_, api.REVISION: revision} for id_, revision in revisions.items()]
-        for start in range(0, len(items), api.MAX_BATCH):
-            batch = items[start : start + api.MAX_BATCH]
-            if answer := self._try_bulk("POST", "delete", body={api.COLLECTION: batch}):
-                yield from answer["deleted"]
-            else:
-                yield from (
-                    item["id"] for item in batch if self.unlock(item["id"], item[api.REVISION])
-                )
 
     def all_locks(self) -> Iterator[api.Lock]:
         after: dict[str, str] = {}
@@ -174,47 +185,46 @@ class Neutron:
 
     def find(self, server_ids: Collection[str]) -> dict[str, tuple[api.Lock, str]]:
         """The lock and its revision, for those of the servers that have one."""
-        ids = list(server_ids)
         return {
             row["id"]: (api.Lock.from_body(row), row[api.REVISION])
-            for start in range(0, len(ids), _IDS_PER_URL)
-            for row in self._list(id=ids[start : start + _IDS_PER_URL])
+            for ids in chunked(server_ids, _IDS_PER_URL)
+            for row in self._list(id=ids)
         }
 
-    def ports_of(self, server_ids: Sequence[str], locked: bool) -> list[dict[str, str]]:
+    def ports_of(self, server_ids: Collection[str], locked: bool) -> Iterator[dict[str, str]]:
         """The id, device_id and project_id of those servers' locked ports, or of their others."""
-        query = {api.LOCKED: locked, "fields": ["id", "device_id", "project_id", api.LOCKED]}
         get = functools.partial(self._call, "GET", "/ports")
+        query = {api.LOCKED: locked, "fields": ["id", "device_id", "project_id"]}
         try:
-            return [
-                port
-                for start in range(0, len(server_ids), _IDS_PER_URL)
-                for port in _pages(
-                    get, "ports", {**query, "device_id": server_ids[start:][:_IDS_PER_URL]}
-                )
-                # Without the extension and without filter validation, any port matches.
-                if port.get(api.LOCKED) is locked
-            ]
+            for ids in chunked(server_ids, _IDS_PER_URL):
+                yield from _pages(get, "ports", {**query, "device_id": ids})
         except errors.NeutronError as error:
             # To a Neutron without the extension, `locked` is an unknown filter.
-            if error.status != 400 or self.has_extension():
-                raise
-            raise errors.ExtensionMissing() from error
+            if error.status == 400:
+                self._require_extension()
+            raise
 
-    def attachment(self, port_id: str) -> dict[str, Any]:
-        """What unbind() clears, whose the port is, its trunk, and `locked` if Neutron has that."""
-        fields = {"fields": [*_UNBOUND, "device_id", "trunk_details", api.LOCKED]}
-        return dict(self._call("GET", f"/ports/{port_id}", params=fields)["port"])
+    def attachment(self, port_id: str) -> Attachment:
+        fields = ["binding:host_id", "device_owner", "device_id", "trunk_details", api.LOCKED]
+        port = self._call("GET", f"/ports/{port_id}", params={"fields": fields})["port"]
+        return Attachment(
+            server_id=port["device_id"].lower(),
+            owner=port["device_owner"],
+            host=port.get("binding:host_id"),
+            trunk_id=(port.get("trunk_details") or {}).get("trunk_id"),
+            is_lockable=api.LOCKED in port,
+        )
 
-    def unbind(self, port_id: str) -> None:
-        self._call("PUT", f"/ports/{port_id}", body={"port": _UNBOUND})
+    def bind(self, port_id: str, server_id: str, host: str | None, owner: str) -> None:
+        """Set or clear a port's host and owner, unless another server's lock holds it.
 
-    def rebind(self, port_id: str, attachment: Mapping[str, Any]) -> None:
-        body = {"port": {name: attachment[name] for name in _UNBOUND}}
-        self._call("PUT", f"/ports/{port_id}", body=body)
+        device_id stays: Nova finds the port by it if a delete has to be repeated.
+        """
+        body = {"port": {"binding:host_id": host, "device_owner": owner}}
+        self._call("PUT", f"/ports/{port_id}", body=body, server_id=server_id)
 
-    def _try_bulk(self, method: str, action: str, **options: Any) -> Any:
-        """None if we must use the ordinary routes: Neutron is older, or checks each lock."""
+    def _try_bulk(self, method: str, action: str, **options: object) -> Any:
+        """None if we must use the ordinary routes: a worker is stock, or policy looks at locks."""
         try:
             return self._call(method, f"{api.BULK_PATH}/{action}", **options)
         except errors.NeutronError as error:
@@ -222,32 +232,42 @@ class Neutron:
                 raise
             return None
 
-    def _list(self, **params: object) -> Iterator[dict[str, Any]]:
-        get = functools.partial(self._call_extension, "GET")
+    def _list(self, **params: object) -> Iterator[dict[str, str]]:
+        get = functools.partial(self._call_extension, "GET", api.PATH)
         return _pages(get, api.COLLECTION, params, key="device_id")
 
-    def _call_extension(self, method: str, **options: Any) -> Any:
+    def _require_extension(self) -> None:
+        extensions = self._call("GET", "/extensions")["extensions"]
+        if not any(extension["alias"] == api.ALIAS for extension in extensions):
+            raise errors.ExtensionMissing(
+                "Neutron has no port-lock extension. Add port_lock to service_plugins "
+                "in neutron.conf and restart Neutron."
+            )
+
+    def _call_extension(self, method: str, path: str, **options: object) -> Any:
         # Nothing is cached, so the extension may come and go while we run.
-        send = functools.partial(self._call, method, api.PATH, **options)
+        send = functools.partial(self._call, method, path, **options)
         for attempt in range(_RETRIES_ON_404):
             try:
                 return send()
             except errors.NeutronError as error:
                 if error.status != 404:
                     raise
-            # This raises if the 404 came from something that isn't Neutron.
-            if attempt == 0 and not self.has_extension():
-                raise errors.ExtensionMissing()
+            if attempt == 0:
+                # This also raises if the 404 came from something that isn't Neutron.
+                self._require_extension()
         return send()
 
-    def _call(self, method: str, path: str, **options: Any) -> Any:
-        def send() -> Any:
-            headers = {api.COMPLETE_HEADER: "true"}
-            if self._request_id:
-                headers["X-OpenStack-Request-ID"] = self._request_id
-            if self._server_id:
-                headers[api.SERVER_HEADER] = self._server_id
-            return self._client.do_request(method, path, headers=headers, **options)
+    def _call(self, method: str, path: str, server_id: object = None, **options: object) -> Any:
+        headers = {
+            api.COMPLETE_HEADER: "true",
+            api.SERVER_HEADER: server_id,
+            "X-OpenStack-Request-ID": self._request_id,
+        }
+
+        def send() -> object:
+            given = {name: value for name, value in headers.items() if value}
+            return self._client.do_request(method, path, headers=given, **options)
 
         # Not keystoneauth's retries, whose pauses would outlast the deadline.
         # Every call here is safe to repeat.

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from keystoneauth1 import exceptions as ksa
 from neutronclient.common import exceptions as client
 
+from nova_port_lock import api
 from nova_port_lock.text import printable
 
 # keystoneauth raises HTTP errors for the login only; neutronclient has its own.
@@ -32,11 +33,20 @@ class Misconfigured(NeutronError):
 
 
 class ExtensionMissing(Misconfigured):
-    def __init__(self) -> None:
-        super().__init__(
-            "Neutron has no port-lock extension. Add port_lock to service_plugins "
-            "in neutron.conf and restart Neutron."
-        )
+    """Neutron is stock, or its half is older than ours. The hooks then leave Nova as stock."""
+
+
+class PortLockConflict(client.Conflict):
+    """A refusal by our Neutron half, with its type and its data, which neutronclient would drop."""
+
+    def __init__(self, kind: str, text: str, data: Mapping[str, object]) -> None:
+        super().__init__(text)
+        self.kind = kind
+        self.data = data
+
+    def is_for_another(self, server_id: str) -> bool:
+        """Whether some other server holds the port. One that the caller may not see is null."""
+        return self.kind != api.ADDRESS_LOCKED and self.data.get("server", server_id) != server_id
 
 
 @contextlib.contextmanager

@@ -8,8 +8,9 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import requests
 import urllib3
-from keystoneauth1 import exceptions, loading, session
+from keystoneauth1 import exceptions, identity, loading, session
 from oslo_config import cfg
 
 from nova_port_lock.network import errors
@@ -17,6 +18,7 @@ from nova_port_lock.network import errors
 # Nova's default for `timeout` is to wait for ever.
 _DEFAULT_TIMEOUT = 60
 
+# Can't be passed: all threads share the session, and a login gets no request's arguments.
 _deadline: contextvars.ContextVar[float | None] = contextvars.ContextVar("deadline", default=None)
 
 
@@ -32,7 +34,7 @@ def until(deadline: float | None) -> Iterator[None]:
 
 class _Session(session.Session):
     # Logging in comes through here too, so the deadline covers Keystone.
-    def request(self, *args: Any, **kwargs: Any) -> Any:
+    def request(self, *args: Any, **kwargs: Any) -> requests.Response:
         limit = self.timeout or _DEFAULT_TIMEOUT
         deadline = _deadline.get()
         if deadline is not None:
@@ -62,8 +64,8 @@ def load(conf: cfg.ConfigOpts, group: str) -> session.Session:
 
 def role_names(conf: cfg.ConfigOpts, group: str) -> set[str]:
     """The roles in a token of that account, in lower case."""
-    account: Any = load(conf, group)
-    if not hasattr(account.auth, "get_access"):
+    account = load(conf, group)
+    if not isinstance(account.auth, identity.BaseIdentityPlugin):
         raise errors.Misconfigured(f"[{group}] auth_type must name a Keystone login.")
     with errors.translated(group):
-        return {name.lower() for name in account.auth.get_access(account).role_names}
+        return {name.lower() for name in account.auth.get_access(account).role_names or ()}

@@ -9,6 +9,9 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import sqlalchemy as sa
+from more_itertools import sliced
+from nova import context as nova_context
+from nova.objects.cell_mapping import CellMapping
 from oslo_db import exception as db_exception
 
 from nova_port_lock.api import Lock
@@ -56,7 +59,7 @@ def _with_timeout(connection: str) -> str:
 
 @dataclasses.dataclass
 class Cell:
-    mapping: Any
+    mapping: CellMapping
     # Set by the first failure. The cell is left alone for the rest of the pass.
     error: str | None = None
 
@@ -69,12 +72,14 @@ class Cell:
             name = f"{self.mapping.name or 'unnamed'} ({self.mapping.uuid})"
             self.error = f"Can't read cell {name}: {_cause(error)}"
 
-    def context(self) -> Any:
+    def context(self) -> nova_context.RequestContext:
         mapping = self.mapping.obj_clone()
         mapping.database_connection = _with_timeout(mapping.database_connection)
         # We make no RPC calls.
         mapping.transport_url = "none:///"
-        return database.admin_context(mapping)
+        context = nova_context.get_admin_context()
+        nova_context.set_target_cell(context, mapping)
+        return context
 
     def read(self, ids: Collection[str]) -> States:
         if ids and not self.error:
@@ -93,9 +98,8 @@ class Cell:
         with self.attempt():
             context = self.context()
             ids = servers.id_range(context)
-            for start in range(0, len(ids), _ROWS_PER_PAGE):
-                page = ids[start : start + _ROWS_PER_PAGE]
-                yield servers.locked_among(context, page), (start + len(page)) / len(ids)
+            for page in sliced(ids, _ROWS_PER_PAGE):
+                yield servers.locked_among(context, page), (page.stop - ids.start) / len(ids)
 
 
 class Cells:
@@ -161,10 +165,11 @@ class Cells:
         recorded = {server_id for server_id, _ in copies}
         return {**dict.fromkeys(recorded | self._gone_among(ids - recorded)), **locked}
 
-    def _mappings(self, ids: Collection[str]) -> list[Any]:
+    def _mappings(self, ids: Collection[str]) -> list[sa.Row[Any]]:
         query = sa.select(_mapping.instance_uuid, _mapping.cell_id, _mapping.queued_for_delete)
         return self._select(query.where(_mapping.instance_uuid.in_(list(ids))))
 
-    def _select(self, query: sa.Executable) -> list[Any]:
-        with _api_database(), database.api_connection() as connection:
+    def _select(self, query: sa.Executable) -> list[sa.Row[Any]]:
+        context = nova_context.get_admin_context()
+        with _api_database(), database.api_connection(context) as connection:
             return list(connection.execute(query))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib.metadata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 from oslo_config import cfg
 from oslo_upgradecheck import upgradecheck
@@ -14,24 +14,20 @@ from nova_port_lock import api
 from nova_port_lock.compute import conf as options
 from nova_port_lock.compute import hooks, loader
 from nova_port_lock.compute.hooks import upstream
-from nova_port_lock.network.client import Neutron
+from nova_port_lock.network.client import Neutron, Settings
 from nova_port_lock.network.errors import NeutronError
 from nova_port_lock.patching import UnsupportedUpstream
 from nova_port_lock.sync import config, preconditions
 from nova_port_lock.sync.errors import UsageError
 from nova_port_lock.sync.repair import Repair
-from nova_port_lock.sync.report import Action, Status
+from nova_port_lock.sync.report import Action, SyncStatus
 from nova_port_lock.text import printable
 
 _RUN_SYNC = "Run nova-port-lock-sync."
-_NO_WAIVERS = (
-    "This Neutron has no waivers or address locks, and doesn't keep Nova off another "
-    "locked server's port. Upgrade nova-port-lock there."
-)
 
 
 def _release(conf: cfg.ConfigOpts) -> Result | None:
-    hooks.check()
+    upstream.check(hooks.HOOKS)
     version = importlib.metadata.version("nova")
     supported = upstream.SUPPORTED_MAJOR_VERSIONS
     if int(version.partition(".")[0]) in supported:
@@ -56,43 +52,34 @@ def _loader(conf: cfg.ConfigOpts) -> Result | None:
     )
 
 
-def _limits(settings: Mapping[str, object], has_waivers: bool) -> Iterator[str]:
+def _limits(settings: Settings) -> Iterator[str]:
     """What the settings leave open. Each may be meant, so none is a warning."""
-    if settings.get("port_protection", "enforce") != "enforce":
+    if settings["port_protection"] != "enforce":
         yield "A lock doesn't protect ports until port_protection = enforce."
-    if settings.get("path_protection") != "enforce":
+    if settings["path_protection"] != "enforce":
         yield "A lock doesn't hold routers, subnets or rules until path_protection = enforce."
-    if settings.get("enforced_projects") is not None:
+    if settings["enforced_projects"] is not None:
         yield "Projects outside enforced_projects are only audited."
-    if settings.get("tag_passes") == "all":
+    if settings["tag_passes"] == "all":
         yield f"The tag {api.EXEMPT_TAG} passes an admin's lock too, unless tag_passes = owner."
-    if not has_waivers:
-        yield _NO_WAIVERS
 
 
 def _extension(conf: cfg.ConfigOpts) -> Result:
-    neutron = Neutron.from_conf(conf)
-    settings = neutron.settings()
-    if settings is None:
-        return Result(
-            Code.SUCCESS, f"nova-port-lock 1.0, which doesn't tell its modes. {_NO_WAIVERS}"
-        )
-    version = settings.pop("version")
-    settings.pop("config_warnings", None)
+    settings = Neutron.from_conf(conf).settings()
     modes = ", ".join(
         f"{name} = {' '.join(value) if isinstance(value, list) else value}"
         for name, value in settings.items()
-        if value is not None
+        if value is not None and name not in ("version", "config_warnings")
     )
-    limits = _limits(settings, neutron.has_extension(api.WAIVER_ALIAS))
-    return Result(Code.SUCCESS, " ".join([f"nova-port-lock {version}, {modes}.", *limits]))
+    summary = f"nova-port-lock {settings['version']}, {modes}."
+    return Result(Code.SUCCESS, " ".join([summary, *_limits(settings)]))
 
 
 def _options(conf: cfg.ConfigOpts) -> Result | None:
     found = [f"nova.conf: {warning}" for warning in options.warnings(conf)]
     try:
-        settings = Neutron.from_conf(conf).settings() or {}
-        found += [f"neutron.conf: {warning}" for warning in settings.get("config_warnings", [])]
+        settings = Neutron.from_conf(conf).settings()
+        found += [f"neutron.conf: {warning}" for warning in settings["config_warnings"]]
     except NeutronError as error:
         found.append(f"neutron.conf was not checked: {error}")
     return Result(Code.WARNING, printable(" ".join(found))) if found else None
@@ -101,8 +88,6 @@ def _options(conf: cfg.ConfigOpts) -> Result | None:
 def _nova_account(conf: cfg.ConfigOpts, strict: bool) -> Result | None:
     neutron = Neutron.from_conf(conf)
     settings = neutron.settings()
-    if settings is None:
-        return Result(Code.FAILURE, "Not checked: that takes nova-port-lock 1.1 in Neutron.")
     mode = "enforce" if strict else settings["in_use_protection"]
     if mode == "off":
         return Result(Code.SUCCESS, "Not needed while in_use_protection = off. --strict checks it.")
@@ -116,7 +101,9 @@ def _nova_account(conf: cfg.ConfigOpts, strict: bool) -> Result | None:
 
 
 def _locks(conf: cfg.ConfigOpts) -> Result | None:
-    report = Repair(Neutron.from_conf(conf), dry_run=True).run()
+    neutron = Neutron.from_conf(conf)
+    neutron.settings()
+    report = Repair(neutron, dry_run=True).run()
     if missing := report.counts[Action.ADD]:
         return Result(Code.FAILURE, f"Locked servers with no port lock: {missing}. {_RUN_SYNC}")
     if report.errors:
@@ -129,7 +116,7 @@ def _locks(conf: cfg.ConfigOpts) -> Result | None:
             f"Port locks that cover ports, but whose servers Nova has no record of: "
             f"{len(report.unknown)}. Check that [api_database] connection is this cloud's.",
         )
-    if report.status is not Status.IN_SYNC:
+    if report.status is not SyncStatus.IN_SYNC:
         return Result(Code.WARNING, f"Some port locks are stale or out of date. {_RUN_SYNC}")
     return None
 

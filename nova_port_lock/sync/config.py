@@ -4,13 +4,15 @@ import contextlib
 import io
 from collections.abc import Iterator, Sequence
 
+import oslo_messaging
 import sqlalchemy as sa
+from nova import config as nova_config
+from nova.db.api import api as api_db
+from nova.db.main import api as main_db
 from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock.compute import conf as options
-from nova_port_lock.compute import startup
-from nova_port_lock.sync import notifications
 from nova_port_lock.sync.errors import UsageError
 
 # neutronclient warns of its own deprecation, and the others of errors that we report.
@@ -40,8 +42,9 @@ def load(program: str, arguments: Sequence[str]) -> cfg.ConfigOpts:
     try:
         with explained():
             _parse(program, arguments)
-            _read_our_options(conf)
-            notifications.register(conf)
+            options.register(conf)
+            # The only public way to register oslo.messaging's options. It opens no connection.
+            oslo_messaging.get_notification_transport(conf, "fake:/")
             _set_up_logging(conf, program)
             _set_up_databases(conf)
     except UnicodeDecodeError as error:
@@ -49,6 +52,8 @@ def load(program: str, arguments: Sequence[str]) -> cfg.ConfigOpts:
             f"A config file can't be read as {error.encoding}. Save it as UTF-8, and run "
             "this in a UTF-8 locale, such as LC_ALL=C.UTF-8."
         ) from error
+    except ValueError as error:
+        raise UsageError(str(error)) from error
     except OSError as error:
         raise UsageError(f"Can't open {error.filename}: {error.strerror}.") from error
     return conf
@@ -58,17 +63,11 @@ def _parse(program: str, arguments: Sequence[str]) -> None:
     printed = io.StringIO()
     try:
         with contextlib.redirect_stderr(printed):
-            startup.parse_config([program, *arguments])
+            # No RPC, and so no notification drivers: a command must not load the hooks.
+            nova_config.parse_args([program, *arguments], configure_db=False, init_rpc=False)
     except SystemExit as error:
         # What oslo.config does about a bad value of an option that is also a flag, like debug.
         raise UsageError(f"A config file has a bad value: {printed.getvalue().strip()}") from error
-
-
-def _read_our_options(conf: cfg.ConfigOpts) -> None:
-    try:
-        options.register(conf)
-    except ValueError as error:
-        raise UsageError(" ".join(str(error).split())) from error
 
 
 def _set_up_logging(conf: cfg.ConfigOpts, program: str) -> None:
@@ -102,4 +101,5 @@ def _set_up_databases(conf: cfg.ConfigOpts) -> None:
     for group in ("database", "api_database"):
         # By default, oslo.db would retry a cell that is down for 100 s.
         conf.set_override("max_retries", 0, group)
-    startup.configure_databases(conf)
+    main_db.configure(conf)
+    api_db.configure(conf)

@@ -4,13 +4,15 @@ A message is only a hint: the state is read from Nova's database. So one that
 is repeated or out of order does no harm, and a full pass makes up for a lost one.
 """
 
+from __future__ import annotations
+
 import threading
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import oslo_messaging
 from oslo_config import cfg
 from oslo_log import log
+from oslo_messaging.notify.listener import NotificationServer
 from oslo_utils import uuidutils
 
 from nova_port_lock.sync.cells import Cells
@@ -19,7 +21,21 @@ LOG = log.getLogger(__name__)
 
 # Our own queue. Without a pool we would take messages from other consumers.
 POOL = "nova-port-lock"
+_Payload = Mapping[str, Mapping[str, str]]
 _EVENTS = r"^instance\.(lock|unlock|delete\.end)$"
+
+
+def why_unheard(conf: cfg.ConfigOpts) -> str | None:
+    """Why a listener would hear no lock or unlock, with the fix."""
+    if conf.notifications.notification_format == "unversioned":
+        return (
+            "Nova doesn't emit versioned notifications. Set [notifications] "
+            "notification_format to versioned or both"
+        )
+    group = "oslo_messaging_notifications"
+    if not {"messaging", "messagingv2"} & set(conf[group].driver):
+        return f"Nova doesn't send its notifications. Add driver = messagingv2 to [{group}]"
+    return None
 
 
 class Endpoint:
@@ -28,11 +44,13 @@ class Endpoint:
     def __init__(self, hint: Callable[[str], None]) -> None:
         self._hint = hint
 
-    def info(self, ctxt: Any, publisher: str, event_type: str, payload: Any, meta: Any) -> None:
+    def info(
+        self, ctxt: object, publisher: str, event_type: str, payload: _Payload, meta: object
+    ) -> None:
         try:
             server_id = payload["nova_object.data"]["uuid"]
         except (KeyError, TypeError):
-            server_id = None
+            server_id = ""
         if uuidutils.is_uuid_like(server_id):
             self._hint(server_id)
         else:
@@ -46,11 +64,10 @@ class Listener:
         self._conf = conf
         self._hint = hint
         # By the bus's URL. None stands for the one in nova.conf.
-        self._servers: dict[str | None, Any] = {}
-        self._started: list[Any] = []
-        self._make_missing_servers()
+        self._servers: dict[str | None, NotificationServer] = {}
+        self._started: list[NotificationServer] = []
 
-    def _make_missing_servers(self) -> list[Any]:
+    def listen_to_new_buses(self) -> None:
         conf = self._conf
         urls: set[str | None] = {None}
         if not conf.oslo_messaging_notifications.transport_url:
@@ -58,7 +75,8 @@ class Listener:
             cell_urls = {cell.mapping.transport_url for cell in Cells()}
             urls |= {url for url in cell_urls - {conf.transport_url} if not url.startswith("none")}
         topics = conf.notifications.versioned_notifications_topics
-        new = {
+        new = urls - self._servers.keys()
+        self._servers |= {
             url: oslo_messaging.get_notification_listener(
                 oslo_messaging.get_notification_transport(conf, url),
                 [oslo_messaging.Target(topic=topic) for topic in topics],
@@ -66,23 +84,13 @@ class Listener:
                 executor="threading",
                 pool=POOL,
             )
-            for url in urls - self._servers.keys()
+            for url in new
         }
-        self._servers.update(new)
-        return list(new.values())
+        for url in new:
+            # Starting blocks while a bus is down, which must not hold up the others.
+            threading.Thread(target=self._start, args=(self._servers[url],), daemon=True).start()
 
-    def start(self) -> None:
-        self._start_all(self._servers.values())
-
-    def add_new_cells(self) -> None:
-        self._start_all(self._make_missing_servers())
-
-    def _start_all(self, servers: Iterable[Any]) -> None:
-        # Starting blocks while a bus is down, which must not hold up the others.
-        for server in servers:
-            threading.Thread(target=self._start, args=(server,), daemon=True).start()
-
-    def _start(self, server: Any) -> None:
+    def _start(self, server: NotificationServer) -> None:
         server.start(override_pool_size=1)
         self._started.append(server)
         LOG.info("Listening on %d of %d message buses.", len(self._started), len(self._servers))

@@ -8,7 +8,6 @@ from oslo_context import context
 
 from nova_port_lock.network import session
 from nova_port_lock.network.client import Neutron
-from nova_port_lock.network.errors import ExtensionMissing
 from nova_port_lock.sync.errors import UsageError
 
 
@@ -39,6 +38,5 @@ def connect(conf: cfg.ConfigOpts) -> Neutron:
     check_service_role(conf)
     check_service_tokens(conf)
     neutron = Neutron.from_conf(conf).for_request(context.generate_request_id())
-    if not neutron.has_extension():
-        raise ExtensionMissing()
+    neutron.settings()
     return neutron

@@ -5,7 +5,9 @@ from __future__ import annotations
 import dataclasses
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Optional, TypeVar
+from typing import Optional
+
+from more_itertools import chunked
 
 from nova_port_lock import api
 from nova_port_lock.network.client import Neutron
@@ -15,15 +17,8 @@ from nova_port_lock.sync.errors import UsageError
 from nova_port_lock.sync.report import Action, Change, Report, UnheldPort
 from nova_port_lock.sync.writer import Writer
 
-_T = TypeVar("_T")
 # A change, and the state in Nova that calls for it.
 _Drift = tuple[Change, Optional[api.Lock]]
-
-
-def _batches(items: Iterable[_T]) -> Iterator[list[_T]]:
-    iterator = iter(items)
-    while batch := list(itertools.islice(iterator, api.MAX_BATCH)):
-        yield batch
 
 
 def _compare(server_id: str, wanted: api.Lock | None, held: int | None) -> Iterator[_Drift]:
@@ -87,11 +82,11 @@ class Repair:
         locks: Iterable[api.Lock] = self.neutron.all_locks()
         if server_id:
             locks = [lock for lock, _ in self.neutron.find([server_id]).values()]
-        for batch in _batches(locks):
+        for batch in chunked(locks, api.MAX_BATCH):
             projects = {lock.device_id: lock.project_id for lock in batch}
             foreign = {
                 (port["device_id"], port["id"])
-                for port in self.neutron.ports_of(list(projects), locked=False)
+                for port in self.neutron.ports_of(projects, locked=False)
                 if port["project_id"] != projects.get(port["device_id"])
             }
             # Anyone can write a server's id on a port of their own, so Nova has to confirm it.
@@ -112,7 +107,7 @@ class Repair:
             # An empty cell has no page.
             self.on_progress((number + 1) / len(scanned))
         # That the scan didn't see a server proves nothing. Ask for each by name.
-        for batch in _batches(unmatched):
+        for batch in chunked(unmatched, api.MAX_BATCH):
             ids = cells.mapped_to(only, batch) if only else batch
             yield from self._verify(cells, ids, unmatched, report)
 
@@ -142,5 +137,5 @@ class Repair:
                 count(change)
         else:
             writer = Writer(self.neutron, cells.read, count, report)
-            writer.write(map(dict, _batches(allowed)))
+            writer.write(map(dict, chunked(allowed, api.MAX_BATCH)))
         report.limit_reached = next(drift, None) is not None

@@ -31,7 +31,7 @@ class UnheldPort(NamedTuple):
     port: str
 
 
-class Status(enum.IntEnum):
+class SyncStatus(enum.IntEnum):
     """The values are the exit codes of nova-port-lock-sync."""
 
     IN_SYNC = 0
@@ -68,9 +68,9 @@ class Report:
         )
 
     @property
-    def status(self) -> Status:
+    def status(self) -> SyncStatus:
         if self.errors or self.unverified or self.unheld:
-            return Status.INCOMPLETE
+            return SyncStatus.INCOMPLETE
         if self.limit_reached or (self.dry_run and self.counts):
-            return Status.MORE_TO_DO
-        return Status.IN_SYNC
+            return SyncStatus.MORE_TO_DO
+        return SyncStatus.IN_SYNC

@@ -1,4 +1,4 @@
-"""Ask every compute and conductor, all at once, whether it has the hooks. Internal."""
+"""Ask every compute and conductor, all at once, whether it has the hooks."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ import enum
 import threading
 import time
 from collections.abc import Iterator
-from typing import Any
 
 import oslo_messaging
 import sqlalchemy as sa
+from nova import context, rpc
 from oslo_config import cfg
 from oslo_log import log
 from oslo_messaging import opts as messaging_options
@@ -31,9 +31,9 @@ _SERVICES = (
 )
 
 
-class Status(enum.Enum):
+class HostStatus(enum.Enum):
     HOOKS = "hooks"
-    # It answers as stock Nova does, and so does release 1.1 or older.
+    # It answers as stock Nova does.
     UNCONFIRMED = "unconfirmed"
     NO_ANSWER = "no_answer"
 
@@ -44,8 +44,9 @@ class Host:
     binary: str
     cell: str
     cell_name: str | None
-    status: Status = Status.NO_ANSWER
-    hooks: ping.Hooks | None = None
+    status: HostStatus = HostStatus.NO_ANSWER
+    version: str | None = None
+    service_tokens: bool | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Survey:
 
     @property
     def all_have_hooks(self) -> bool:
-        return not self.errors and all(host.status is Status.HOOKS for host in self.hosts)
+        return not self.errors and all(host.status is HostStatus.HOOKS for host in self.hosts)
 
 
 def _hosts_in(cell: Cell) -> Iterator[Host]:
@@ -65,25 +66,39 @@ def _hosts_in(cell: Cell) -> Iterator[Host]:
             yield Host(name, binary, cell.mapping.uuid, cell.mapping.name)
 
 
-def _bus_of(conf: cfg.ConfigOpts, cell: Cell) -> Any:
+def _bus_of(conf: cfg.ConfigOpts, cell: Cell) -> oslo_messaging.Transport:
     """Opens no connection yet. Cell 0 has no bus: its conductors listen on the API's."""
     url = cell.mapping.transport_url
     return oslo_messaging.get_rpc_transport(conf, None if url.startswith("none") else url)
 
 
-def _ask_all(buses: dict[Host, Any], timeout: float) -> list[Host]:
+def _ping(host: Host, bus: oslo_messaging.Transport, timeout: float) -> Host:
+    """The host, with its answer."""
+    target = oslo_messaging.Target(
+        topic=_TOPICS[host.binary], server=host.name, namespace="baseapi", version="1.0"
+    )
+    client = oslo_messaging.get_rpc_client(
+        bus, target, timeout=timeout, serializer=rpc.RequestContextSerializer(None)
+    )
+    answer = client.call(context.get_admin_context(), "ping", arg=ping.QUESTION)
+    if ping.QUESTION not in answer:
+        return dataclasses.replace(host, status=HostStatus.UNCONFIRMED)
+    version, tokens = (answer[ping.QUESTION][key] for key in ("version", "service_tokens"))
+    return dataclasses.replace(
+        host, status=HostStatus.HOOKS, version=version, service_tokens=tokens
+    )
+
+
+def _ask_all(buses: dict[Host, oslo_messaging.Transport], timeout: float) -> list[Host]:
     answered: dict[Host, Host] = {}
 
     def ask(host: Host) -> None:
         try:
-            hooks = ping.ask(buses[host], _TOPICS[host.binary], host.name, timeout)
+            answered[host] = _ping(host, buses[host], timeout)
         except oslo_messaging.MessagingTimeout:
-            return
+            pass
         except Exception as error:
             LOG.warning("Could not ask %s on %s: %s", host.binary, host.name, error)
-            return
-        status = Status.HOOKS if hooks else Status.UNCONFIRMED
-        answered[host] = dataclasses.replace(host, status=status, hooks=hooks)
 
     # Not an executor, which Python waits for at exit: a call to a bus that is down never ends.
     threads = [threading.Thread(target=ask, args=(host,), daemon=True) for host in buses]
@@ -103,10 +118,10 @@ def _use_reply_queues_of_our_own(conf: cfg.ConfigOpts) -> None:
     conf.set_override("use_queue_manager", False, _RABBIT)
 
 
-def take(conf: cfg.ConfigOpts, timeout: float) -> Survey:
+def ask_hosts(conf: cfg.ConfigOpts, timeout: float) -> Survey:
     _use_reply_queues_of_our_own(conf)
     cells, errors = Cells(), []
-    buses: dict[Host, Any] = {}
+    buses: dict[Host, oslo_messaging.Transport] = {}
     for cell in cells:
         if found := list(_hosts_in(cell)):
             try:

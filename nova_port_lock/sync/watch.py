@@ -15,12 +15,12 @@ from nova_port_lock.compute import conf as options
 from nova_port_lock.compute.converge import converge
 from nova_port_lock.network.client import Neutron
 from nova_port_lock.network.errors import NeutronError
-from nova_port_lock.sync import listener, notifications
+from nova_port_lock.sync import listener
 from nova_port_lock.sync.cells import ApiDatabaseError, Cells
 from nova_port_lock.sync.errors import UsageError
 from nova_port_lock.sync.metrics import MetricsFile
 from nova_port_lock.sync.repair import Repair
-from nova_port_lock.sync.report import Action, Change, Status
+from nova_port_lock.sync.report import Action, Change, SyncStatus
 
 LOG = log.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def _log_change(change: Change) -> None:
 
 def _listen_to_new_cells(buses: listener.Listener) -> None:
     try:
-        buses.add_new_cells()
+        buses.listen_to_new_buses()
     except Exception as error:
         # Only its type: the words of an error in a bus's URL would quote the password.
         LOG.warning("Could not listen to new cells (%s); trying again.", type(error).__name__)
@@ -65,12 +65,12 @@ class Watcher:
         interval = self._conf.port_lock.sync_interval
         for warning in options.warnings(self._conf):
             LOG.warning("%s", warning)
-        if cause := notifications.why_unheard(self._conf):
+        if cause := listener.why_unheard(self._conf):
             LOG.warning("%s. Until then a lock can take %d s to reach Neutron.", cause, interval)
         buses = listener.Listener(self._conf, self._hints.put)
         # In its own thread, so that a hint never waits for a long pass.
         threading.Thread(target=self._follow_hints, daemon=True).start()
-        buses.start()
+        buses.listen_to_new_buses()
         try:
             self._repeat_passes(buses, interval)
         finally:
@@ -110,7 +110,7 @@ class Watcher:
         for message in report.errors:
             LOG.error("%s", message)
         LOG.log(
-            log.INFO if report.status is Status.IN_SYNC else log.WARNING,
+            log.INFO if report.status is SyncStatus.IN_SYNC else log.WARNING,
             "Full pass: %d locked, %d added, %d updated, %d released, %d unverified.",
             report.locked,
             *(report.counts[action] for action in Action),

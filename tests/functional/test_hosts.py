@@ -79,7 +79,7 @@ def test_a_stock_compute_and_a_stopped_one_are_named(commands, cloud):
     assert found.pop("compute2") == found.pop("conductor-cell1") == ("hooks", __version__, False)
     assert found.pop("compute3") == ("no_answer", None, None)
     assert set(found.values()) == {("hooks", __version__, True)}
-    assert "which can't say: nova-compute on compute1." in text
+    assert "No sign of the hooks: nova-compute on compute1." in text
     assert "No answer: nova-compute on compute3." in text
 
 
@@ -109,10 +109,10 @@ def test_an_api_database_that_cannot_be_read_is_an_error(commands):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ("upgrade", "the commands are"),
-        ("hosts check", "the commands are"),
-        ("hosts --strict", "--strict is for"),
-        ("upgrade check --timeout 3", "--timeout is for"),
+        ("upgrade", "required: action"),
+        ("hosts check", "unrecognized arguments: check"),
+        ("hosts --strict", "unrecognized arguments: --strict"),
+        ("upgrade check --timeout 3", "unrecognized arguments: --timeout"),
         ("hosts --timeout 0", "more than 0"),
         ("hosts --timeout nan", "more than 0"),
     ],

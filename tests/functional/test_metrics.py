@@ -30,7 +30,7 @@ def test_a_failed_pass_shows_its_error_and_keeps_the_time_of_the_last_good_one(
     ok(admin.neutron.delete(f"/port-locks/{locked.id}"))
     report = commands.sync_json("--metrics-file", path)
     good = read(path)
-    with neutron.fault("/extensions", "error"):
+    with neutron.fault("/port-lock-settings", "error"):
         assert commands.sync("--metrics-file", path).returncode == 3
 
     assert report["added"] and good[LAST]

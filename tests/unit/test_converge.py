@@ -35,12 +35,12 @@ class World:
         self.pause()
         return {SERVER: self.row} if ids and self.row else {}
 
-    def unlock(self, server_id, revision):
-        self.pause()
-        if not self.row or self.row[1] != revision:
-            return False
-        self.row = None
-        return True
+    def unlock(self, revisions):
+        for server_id, revision in revisions.items():
+            self.pause()
+            if self.row and self.row[1] == revision:
+                self.row = None
+                yield server_id
 
     def change(self, state):
         """What a hook does: Nova's own write, then converge."""

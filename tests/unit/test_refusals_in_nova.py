@@ -7,7 +7,7 @@ from neutronclient.common import exceptions
 from neutronclient.v2_0 import client
 
 from nova_port_lock import api
-from nova_port_lock.network import refusals
+from nova_port_lock.network import relay
 
 
 def error_for(body):
@@ -15,7 +15,7 @@ def error_for(body):
     response.status_code, response._content = 409, body.encode()
     neutron = client.Client(endpoint_url="http://127.0.0.1/", token="token")
     neutron.httpclient = mock.Mock(**{"do_request.return_value": (response, body)})
-    refusals.watch(neutron)
+    relay.raise_refusals(neutron)
     with pytest.raises(exceptions.Conflict) as raised:
         neutron.delete_port("port")
     return raised.value
@@ -47,7 +47,7 @@ def test_any_other_409_stays_the_conflict_that_stock_nova_gets(body):
         (api.PATH_LOCKED, {"server": None}, True),
         (api.PORT_LOCKED, {"server": "ours"}, False),
         (api.ADDRESS_LOCKED, {"server": None}, False),
-        # An older Neutron half doesn't say.
+        # Where Neutron doesn't say, the port must not be leaked as another's.
         (api.PORT_LOCKED, None, False),
     ],
 )

@@ -26,7 +26,7 @@ def attempts_and_pauses(http_retries, timeout=None):
         mock.patch.object(time, "monotonic", lambda: sum(pauses)),
         pytest.raises(NeutronError),
     ):
-        Neutron.from_conf(conf).for_request("req", timeout).has_extension()
+        Neutron.from_conf(conf).for_request("req", timeout).settings()
     return send.call_count, pauses
 
 

@@ -33,6 +33,9 @@ class Cloud:
     def find(self, ids):
         return {}
 
+    def unlock(self, revisions):
+        return []
+
     def read_nova(self, ids):
         return {server: lock(server) for server in ids if server not in self.unproved}
 

@@ -1,7 +1,6 @@
-"""All that we add to Nova."""
+"""What wraps Nova's code. Each module has a table of its hooks; upstream.py lists their targets."""
 
 import functools
-from typing import Any
 
 from oslo_config import cfg
 from oslo_log import log
@@ -9,11 +8,11 @@ from oslo_log import log
 from nova_port_lock import __version__
 from nova_port_lock.compute import conf
 from nova_port_lock.compute.hooks import (
-    deletion,
     locking,
     network_calls,
     ping,
     stale_ports,
+    unbinding,
     upstream,
 )
 from nova_port_lock.patching import Call, Target, Wrapper
@@ -21,7 +20,7 @@ from nova_port_lock.patching import Call, Target, Wrapper
 LOG = log.getLogger(__name__)
 
 
-# Cached, so that a process that runs several services logs the line once.
+# Cached, so that a process that runs several services logs this once.
 @functools.cache
 def _announce() -> None:
     options = cfg.CONF.port_lock
@@ -35,42 +34,28 @@ def _announce() -> None:
         LOG.warning("%s", warning)
 
 
-def _announce_at_start(call: Call) -> Any:
+def _announce_at_start(call: Call) -> object:
     """The loader itself runs before Nova has set up logging."""
     _announce()
     return call.proceed()
 
 
-def _get_client(call: Call) -> Any:
-    return stale_ports.marked(network_calls.get_client(call), call["context"])
+def _get_client(call: Call) -> object:
+    return stale_ports.naming_the_server(network_calls.get_client(call), call["context"])
 
 
-_HOOKS: dict[Target, Wrapper] = {
-    upstream.GET_CLIENT: _get_client,
-    **ping.HOOKS,
-    **locking.HOOKS,
-    **deletion.HOOKS,
-    **network_calls.HOOKS,
-    **stale_ports.HOOKS,
-}
-_HOOKS_ON_IMPORT: dict[Target, Wrapper] = {
+HOOKS: dict[Target, Wrapper] = {
     upstream.SERVICE_STARTS: _announce_at_start,
-    **network_calls.HOOKS_ON_IMPORT,
-    **stale_ports.HOOKS_ON_IMPORT,
+    upstream.GET_CLIENT: _get_client,
+    **locking.HOOKS,
+    **network_calls.HOOKS,
+    **ping.HOOKS,
+    **stale_ports.HOOKS,
+    **unbinding.HOOKS,
 }
-
-
-def check() -> None:
-    """Raise UnsupportedUpstream unless the hooks fit the installed Nova.
-
-    This imports Nova's API, which monkey-patches a process that hasn't disabled that.
-    """
-    upstream.check({**_HOOKS, **_HOOKS_ON_IMPORT})
 
 
 # With notification_format = both, Nova builds the loader twice.
 @functools.cache
 def install() -> None:
-    upstream.wrap(_HOOKS)
-    for target, wrapper in _HOOKS_ON_IMPORT.items():
-        upstream.wrap_on_import(target, wrapper)
+    upstream.wrap(HOOKS)

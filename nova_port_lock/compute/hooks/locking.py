@@ -1,9 +1,10 @@
-"""Carry each lock and unlock over to Neutron."""
+"""Carry each lock, unlock and delete of a server over to its lock in Neutron."""
 
 import functools
-import time
-from typing import Any
 
+from cachetools.func import ttl_cache
+from nova.context import RequestContext
+from nova.objects.instance import Instance
 from oslo_config import cfg
 from oslo_log import log
 from sqlalchemy.orm import exc as orm_exc
@@ -12,23 +13,19 @@ from nova_port_lock.compute import connection, exceptions, servers
 from nova_port_lock.compute.converge import converge
 from nova_port_lock.compute.hooks import upstream
 from nova_port_lock.network.errors import ExtensionMissing, NeutronError
-from nova_port_lock.patching import Call
+from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
 
 _RETRIES = 5
-_WARNING_INTERVAL = 600
-_next_warning = 0.0
 
 
-def _warn_of_missing_extension(error: ExtensionMissing) -> None:
-    global _next_warning
-    if time.monotonic() >= _next_warning:
-        _next_warning = time.monotonic() + _WARNING_INTERVAL
-        LOG.warning("Server locks don't protect ports. %s Then run nova-port-lock-sync.", error)
+@ttl_cache(ttl=600)
+def _warn_every_ten_minutes(message: str) -> None:
+    LOG.warning("%s", message)
 
 
-def _reaches_neutron(context: Any, instance: Any) -> bool:
+def _reaches_neutron(context: RequestContext, instance: Instance) -> bool:
     try:
         read_nova = functools.partial(servers.read, context)
         wanted = {instance.uuid: servers.state_of(instance)}
@@ -36,7 +33,9 @@ def _reaches_neutron(context: Any, instance: Any) -> bool:
             return True
         LOG.warning("The server moved while its port lock was written.", instance=instance)
     except ExtensionMissing as error:
-        _warn_of_missing_extension(error)
+        _warn_every_ten_minutes(
+            f"Server locks don't protect ports. {error} Then run nova-port-lock-sync."
+        )
         return True
     except Exception as error:
         LOG.warning(
@@ -49,7 +48,7 @@ def _reaches_neutron(context: Any, instance: Any) -> bool:
     return False
 
 
-def _in_nova(call: Call) -> Any:
+def _in_nova(call: Call) -> object:
     """Run Nova's own code, again if need be: it fails if a rival has just removed the reason."""
     for _ in range(_RETRIES):
         try:
@@ -59,7 +58,7 @@ def _in_nova(call: Call) -> Any:
     return call.proceed()
 
 
-def _follow(verb: str, call: Call) -> Any:
+def _follow(verb: str, call: Call) -> object:
     result = _in_nova(call)
     context, instance = call["context"], call["instance"]
     if _reaches_neutron(context, instance):
@@ -75,7 +74,22 @@ def _follow(verb: str, call: Call) -> Any:
     )
 
 
-HOOKS = {
+def _release_after_destroy(call: Call) -> object:
+    instance = call["self"]
+    gone = {instance.uuid: None}
+    result = call.proceed()
+    # A hard delete drops the spare copy of a cross-cell resize; the server lives.
+    # And a compute service only forwards the call: the conductor then gets here.
+    if not call["hard_delete"] and instance.indirection_api is None:
+        connection.budget_for(instance).attempt(
+            "release the port lock; nova-port-lock-sync will",
+            lambda neutron: converge(neutron, lambda ids: gone, gone),
+        )
+    return result
+
+
+HOOKS: dict[Target, Wrapper] = {
+    upstream.DESTROY: _release_after_destroy,
     upstream.LOCK: functools.partial(_follow, "lock"),
     upstream.UNLOCK: functools.partial(_follow, "unlock"),
 }

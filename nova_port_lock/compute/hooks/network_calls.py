@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import contextvars
 import json
-from typing import Any, NoReturn
 
+from nova.context import RequestContext
 from nova.network import neutron as nova_neutron
 from oslo_db import exception as db_exception
 from oslo_log import log
@@ -19,26 +19,24 @@ from nova_port_lock import api
 from nova_port_lock.compute import connection, exceptions, servers
 from nova_port_lock.compute.hooks import upstream
 from nova_port_lock.network import relay
-from nova_port_lock.network.errors import NeutronError
-from nova_port_lock.network.refusals import Refused
+from nova_port_lock.network.errors import ExtensionMissing, NeutronError, PortLockConflict
 from nova_port_lock.patching import Call, Target, Wrapper
 
 LOG = log.getLogger(__name__)
 
 # The type and id of the resource that the running call changes for a user.
-_relayed: contextvars.ContextVar[tuple[str, str] | None] = contextvars.ContextVar(
-    "relayed", default=None
-)
+# Can't be passed: Nova's own code makes the client, several calls further down.
+_relayed: contextvars.ContextVar[dict[str, str]] = contextvars.ContextVar("relayed")
 
 
-def _way_out(context: Any, lock: api.Lock) -> str:
+def _way_out(context: RequestContext, lock: api.Lock) -> str:
     if lock.locked_by == "admin" and not context.is_admin:
         return "An admin locked it, so ask an admin to unlock it."
     return f"Unlock it first: openstack server unlock {lock.device_id}"
 
 
-def _why_not(context: Any, lock: api.Lock, attribute: str) -> str | None:
-    """The refusal's message, or None if a mode, a waiver or a stock Neutron lets the user pass."""
+def _why_not(context: RequestContext, lock: api.Lock, attribute: str) -> str | None:
+    """The refusal's message, or None if a mode or a waiver lets the user pass."""
     neutron = connection.neutron(context)
     ours = f"Server {lock.device_id} is locked, and so is its network. {_way_out(context, lock)}"
     # Nova's own lock keeps everyone but an admin from the fixed IPs, so no waiver would help.
@@ -52,9 +50,7 @@ def _why_not(context: Any, lock: api.Lock, attribute: str) -> str | None:
         if error.status not in (403, 404):
             raise
         return ours
-    if refusal is None:
-        return None
-    return str(refusal.message) if can_waive else ours
+    return refusal if refusal is None or can_waive else ours
 
 
 def _check_server(call: Call, attribute: str) -> None:
@@ -66,51 +62,56 @@ def _check_server(call: Call, attribute: str) -> None:
         states = servers.read(context, [server_id], hidden_too=True)
         lock = states[server_id] if states else servers.state_of(instance)
         message = None if lock is None else _why_not(context, lock, attribute)
+    except ExtensionMissing as error:
+        LOG.warning("Not checking the server's port lock. %s", error, instance=instance)
+        return
     except (NeutronError, db_exception.DBError) as error:
         LOG.warning("Could not check for a port lock: %s", error)
         raise exceptions.NeutronDidNotConfirm(
             "Nothing was changed: the server's port lock could not be checked. Try again later."
         ) from error
     if message is not None:
-        refusal = exceptions.ServerLocked(message)
-        refusal.facts = {"server": server_id, "resource_type": "server", "resource": server_id}
-        raise refusal
+        raise exceptions.ServerLocked(
+            message, server=server_id, resource_type="server", resource=server_id
+        )
 
 
 def _changing(attribute: str) -> Wrapper:
-    def check_first(call: Call) -> Any:
+    def check_first(call: Call) -> object:
         _check_server(call, attribute)
         return call.proceed()
 
     return check_first
 
 
-def _relay(call: Call, resource_type: str, resource: object) -> Any:
-    token = _relayed.set((resource_type, str(resource)))
+def _relay(call: Call, resource_type: str, resource: object) -> object:
+    token = _relayed.set({"resource_type": resource_type, "resource": str(resource)})
     try:
         return call.proceed()
     finally:
         _relayed.reset(token)
 
 
-def _add_floating_ip(call: Call) -> Any:
+def _add_floating_ip(call: Call) -> object:
     """The address may be taken from another server than the one named."""
     _check_server(call, "port_id")
     return _relay(call, "floatingip", call["floating_address"])
 
 
-def get_client(call: Call) -> Any:
+def _change_group(call: Call) -> object:
+    return _relay(call, "security_group", call["security_group"]["id"])
+
+
+def get_client(call: Call) -> nova_neutron.ClientWrapper:
     """A new client of Nova's, which speaks as the user if the running call is relayed."""
-    client, context, relayed = call.proceed(), call["context"], _relayed.get()
+    client, context, relayed = call.proceed(), call["context"], _relayed.get(None)
     if relayed is None or call["admin"] or not context.auth_token:
         return client
 
-    def refuse(cause: Refused) -> NoReturn:
-        refusal = exceptions.ServerLocked(cause.message)
-        refusal.facts = {"type": cause.kind, "resource_type": relayed[0], "resource": relayed[1]}
-        raise refusal
+    def translate(cause: PortLockConflict) -> Exception:
+        return exceptions.ServerLocked(cause.message, type=cause.kind, **relayed)
 
-    relay.as_user(client.base_client, refuse)
+    relay.as_user(client.base_client, translate)
     return client
 
 
@@ -133,7 +134,7 @@ def _log_refusal(call: Call, refusal: exceptions.ServerLocked) -> None:
     LOG.info("%s %s", api.REFUSAL_LINE, json.dumps(record))
 
 
-def restore_status(call: Call) -> Any:
+def _restore_status(call: Call) -> object:
     """Log our refusals, and give our errors their status back: some calls make any a 400."""
     try:
         return call.proceed()
@@ -157,11 +158,7 @@ HOOKS: dict[Target, Wrapper] = {
     upstream.ADD_FLOATING_IP: _add_floating_ip,
     upstream.REMOVE_FLOATING_IP: lambda call: _relay(call, "floatingip", call["address"]),
     upstream.DELETE_FLOATING_IP: lambda call: _relay(call, "floatingip", call["floating_ip"]["id"]),
-    upstream.DELETE_GROUP: lambda call: _relay(
-        call, "security_group", call["security_group"]["id"]
-    ),
-    upstream.DELETE_RULES: lambda call: _relay(
-        call, "security_group", call["security_group"]["id"]
-    ),
+    upstream.DELETE_GROUP: _change_group,
+    upstream.DELETE_RULES: _change_group,
+    upstream.DISPATCH: _restore_status,
 }
-HOOKS_ON_IMPORT = {upstream.DISPATCH: restore_status}

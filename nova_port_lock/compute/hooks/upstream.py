@@ -1,22 +1,9 @@
 """The functions of Nova's that we wrap, none of which Nova promises to keep."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import wrapt
 
-# Release 1.0 had these here.
-from nova_port_lock.compute.database import (  # noqa: F401
-    REASON_KEY,
-    admin_context,
-    api_connection,
-    build_requests,
-    cell_connection,
-    cell_mappings,
-    instance_mappings,
-    instances,
-    system_metadata,
-)
-from nova_port_lock.compute.startup import configure_databases, parse_config  # noqa: F401
 from nova_port_lock.patching import Target, Wrapper, resolve
 
 SUPPORTED_MAJOR_VERSIONS = range(29, 35)
@@ -77,7 +64,7 @@ FREE_ACCELERATORS = Target(
 # What every compute and conductor answers over RPC.
 PING = Target("nova.baserpc:BaseRPCAPI", "ping", "self, context, arg")
 
-# In modules that not every process imports. See wrap_on_import.
+# In modules that we must not import: nova.api.openstack monkey-patches the process.
 SERVICE_STARTS = Target("nova.service", "setup_profiler", "binary, host")
 DISPATCH = Target(
     "nova.api.openstack.wsgi:Resource", "dispatch", "self, method, request, action_args"
@@ -90,30 +77,25 @@ OFFLOAD = Target(
 UNDO_CROSS_CELL_BINDINGS = Target(
     "nova.conductor.tasks.cross_cell_migrate:PrepResizeAtDestTask", "rollback", "self, ex"
 )
-
-# These two stay only because they were released.
-CLAIM_PORT = Target(_NETWORK, "_update_port", "self, port_client, instance, port_id, port_req_body")
-DELETE_BINDING = Target(_NETWORK, "delete_port_binding", "self, context, port_id, host")
+_ON_IMPORT = {SERVICE_STARTS, DISPATCH, OFFLOAD, UNDO_CROSS_CELL_BINDINGS}
 
 
-def find_owner(target: Target) -> object:
-    return resolve(target.owner)
-
-
-def check(targets: Mapping[Target, Wrapper]) -> None:
+def check(targets: Iterable[Target]) -> None:
+    """Raise UnsupportedUpstream unless the installed Nova has them, as we know them."""
     for target in targets:
-        target.check(find_owner(target))
+        target.check(resolve(target.owner))
 
 
-def wrap(targets: Mapping[Target, Wrapper]) -> None:
-    """Wrap all of the targets, or none."""
-    check(targets)
-    for target, wrapper in targets.items():
-        target.wrap(find_owner(target), wrapper)
+def wrap(hooks: Mapping[Target, Wrapper]) -> None:
+    check(hooks.keys() - _ON_IMPORT)
+    for target, wrapper in hooks.items():
+        if target in _ON_IMPORT:
+            _wrap_on_import(target, wrapper)
+        else:
+            target.wrap(resolve(target.owner), wrapper)
 
 
-def wrap_on_import(target: Target, wrapper: Wrapper) -> None:
-    """For a module that we must not import: nova.api.openstack monkey-patches the process."""
+def _wrap_on_import(target: Target, wrapper: Wrapper) -> None:
     module_name, _, class_name = target.owner.partition(":")
 
     def hook(module: object) -> None:

@@ -8,8 +8,7 @@ import sys
 import pytest
 
 from sandbox import CHECKOUT, environment
-
-_COMMITS = {"1.0": "570ae10", "1.1": "21d211f"}
+from tests.upgrade.story import COMMITS
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +36,7 @@ def released_python(release, tmp_path_factory):
 
     @functools.cache
     def build(version):
-        home, commit = tmp_path_factory.mktemp("released"), _COMMITS[version]
+        home, commit = tmp_path_factory.mktemp("released"), COMMITS[version]
         source, python = home / "source.tar.gz", home / "venv" / "bin" / "python"
         archive = ["git", "archive", "--prefix=source/", f"--output={source}", commit]
         if subprocess.run(archive, cwd=CHECKOUT).returncode:

@@ -9,13 +9,14 @@ from tests.support.commands import Commands
 from tests.support.crowd import Crowd
 from tests.support.user import User, ok, refusal
 
+COMMITS = {"1.0": "570ae10", "1.1": "21d211f", "1.2": "baa5764"}
 # The hardest case: only the hooks' unbind lets Nova delete a port.
 STRICTEST = {
     "nova": configs.NO_SERVICE_TOKENS,
     "neutron": {"port_lock": {"in_use_protection": "enforce"}},
 }
 # The commands insist on service tokens.
-_WITH_TOKENS: config.Config = {"service_user": {"send_service_user_token": True}}
+WITH_TOKENS: config.Config = {"service_user": {"send_service_user_token": True}}
 
 
 def _run(cloud, project, program, *args):
@@ -26,7 +27,11 @@ def _run(cloud, project, program, *args):
 
 
 def _beside_nova(cloud, program, *args):
-    return _run(cloud, "nova", program, *Commands(cloud).config_args(_WITH_TOKENS), *args)
+    return _run(cloud, "nova", program, *Commands(cloud).config_args(WITH_TOKENS), *args)
+
+
+def nova_log(cloud):
+    return cloud.processes["nova-api"].log.read_text()
 
 
 def migrate(cloud):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 
 import prettytable
@@ -9,7 +10,6 @@ import prettytable
 from nova_port_lock.sync.survey import Host, HostStatus, Survey
 from nova_port_lock.text import printable
 
-_WORDS = {HostStatus.UNCONFIRMED: "unconfirmed", HostStatus.NO_ANSWER: "no answer"}
 _ADVICE = {
     HostStatus.UNCONFIRMED: "No sign of the hooks: {}. Install this release there, add "
     "driver = port_lock to its nova.conf, and restart it.",
@@ -19,28 +19,16 @@ _ADVICE = {
 
 
 def as_json(survey: Survey) -> str:
-    hosts = [
-        {
-            "host": host.name,
-            "binary": host.binary,
-            "cell": host.cell,
-            "cell_name": host.cell_name,
-            "status": host.status.value,
-            "version": host.version,
-            "service_tokens": host.service_tokens,
-        }
-        for host in survey.hosts
-    ]
-    return json.dumps({"hosts": hosts, "errors": survey.errors}, indent=2)
+    return json.dumps(dataclasses.asdict(survey), indent=2)
 
 
 def _row(host: Host) -> list[str]:
     if host.version:
         answer = [host.version, "yes" if host.service_tokens else "no"]
     else:
-        answer = [_WORDS[host.status], ""]
+        answer = [host.status.value.replace("_", " "), ""]
     cell = host.cell_name or host.cell
-    return [printable(text) for text in (host.name, host.binary, cell, *answer)]
+    return [printable(text) for text in (host.host, host.binary, cell, *answer)]
 
 
 def as_text(survey: Survey) -> str:
@@ -50,7 +38,7 @@ def as_text(survey: Survey) -> str:
         table.add_row(_row(host))
     lines = [table.get_string()]
     for status, advice in _ADVICE.items():
-        names = [f"{host.binary} on {host.name}" for host in survey.hosts if host.status is status]
+        names = [f"{host.binary} on {host.host}" for host in survey.hosts if host.status is status]
         if names:
             lines.append(advice.format(printable(", ".join(names))))
     if survey.all_have_hooks:

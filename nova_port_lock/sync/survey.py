@@ -31,7 +31,7 @@ _SERVICES = (
 )
 
 
-class HostStatus(enum.Enum):
+class HostStatus(str, enum.Enum):
     HOOKS = "hooks"
     # It answers as stock Nova does.
     UNCONFIRMED = "unconfirmed"
@@ -40,7 +40,9 @@ class HostStatus(enum.Enum):
 
 @dataclasses.dataclass(frozen=True)
 class Host:
-    name: str
+    """Its fields are the keys of `hosts --json`."""
+
+    host: str
     binary: str
     cell: str
     cell_name: str | None
@@ -75,7 +77,7 @@ def _bus_of(conf: cfg.ConfigOpts, cell: Cell) -> oslo_messaging.Transport:
 def _ping(host: Host, bus: oslo_messaging.Transport, timeout: float) -> Host:
     """The host, with its answer."""
     target = oslo_messaging.Target(
-        topic=_TOPICS[host.binary], server=host.name, namespace="baseapi", version="1.0"
+        topic=_TOPICS[host.binary], server=host.host, namespace="baseapi", version="1.0"
     )
     client = oslo_messaging.get_rpc_client(
         bus, target, timeout=timeout, serializer=rpc.RequestContextSerializer(None)
@@ -98,7 +100,7 @@ def _ask_all(buses: dict[Host, oslo_messaging.Transport], timeout: float) -> lis
         except oslo_messaging.MessagingTimeout:
             pass
         except Exception as error:
-            LOG.warning("Could not ask %s on %s: %s", host.binary, host.name, error)
+            LOG.warning("Could not ask %s on %s: %s", host.binary, host.host, error)
 
     # Not an executor, which Python waits for at exit: a call to a bus that is down never ends.
     threads = [threading.Thread(target=ask, args=(host,), daemon=True) for host in buses]

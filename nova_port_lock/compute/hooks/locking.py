@@ -76,11 +76,11 @@ def _follow(verb: str, call: Call) -> object:
 
 def _release_after_destroy(call: Call) -> object:
     instance = call["self"]
-    gone = {instance.uuid: None}
     result = call.proceed()
     # A hard delete drops the spare copy of a cross-cell resize; the server lives.
     # And a compute service only forwards the call: the conductor then gets here.
     if not call["hard_delete"] and instance.indirection_api is None:
+        gone = {instance.uuid: None}
         connection.budget_for(instance).attempt(
             "release the port lock; nova-port-lock-sync will",
             lambda neutron: converge(neutron, lambda ids: gone, gone),

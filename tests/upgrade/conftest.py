@@ -1,23 +1,17 @@
 """Each test here boots a cloud of its own, with Nova or Neutron from another virtualenv."""
 
 import functools
-import importlib.metadata
-import subprocess
-import sys
 
 import pytest
 
-from sandbox import CHECKOUT, environment
+from sandbox import environment
 from tests.upgrade.story import COMMITS
 
 
 @pytest.fixture(scope="session")
 def release():
     """The OpenStack release that the tests run in."""
-    pin = f"nova=={importlib.metadata.version('nova')}"
-    pins = {name: (environment.PINS / f"{name}.txt").read_text() for name in environment.RELEASES}
-    (found,) = (name for name, text in pins.items() if pin in text.split())
-    return found
+    return environment.running_release()
 
 
 @pytest.fixture(scope="session")
@@ -36,14 +30,8 @@ def released_python(release, tmp_path_factory):
 
     @functools.cache
     def build(version):
-        home, commit = tmp_path_factory.mktemp("released"), COMMITS[version]
-        source, python = home / "source.tar.gz", home / "venv" / "bin" / "python"
-        archive = ["git", "archive", "--prefix=source/", f"--output={source}", commit]
-        if subprocess.run(archive, cwd=CHECKOUT).returncode:
-            pytest.fail(f"These tests need commit {commit}. Try: git fetch --unshallow")
-        environment.uv("venv", "--python", sys.executable, home / "venv")
-        pins = environment.PINS / f"{release}.txt"
-        environment.uv("pip", "install", "--python", python, "--requirement", pins, source)
-        return python
+        return environment.with_commit(
+            COMMITS[version], release, tmp_path_factory.mktemp("released")
+        )
 
     return build

@@ -59,12 +59,14 @@ def run_script(cloud, database, output):
 
 
 def schema(cloud, database):
+    """The revisions, and each table's lines. Those are sorted, as indexes come in any order."""
     with cloud.database(database).connect() as connection:
         versions = "SELECT version_num FROM alembic_version_nova_port_lock ORDER BY 1"
-        return connection.exec_driver_sql(versions).all(), {
-            table: connection.exec_driver_sql(f"SHOW CREATE TABLE {table}").one()[1]
-            for table in sa.inspect(connection).get_table_names()
-        }
+        found = {"revisions": connection.exec_driver_sql(versions).all()}
+        for table in sa.inspect(connection).get_table_names():
+            _, definition = connection.exec_driver_sql(f"SHOW CREATE TABLE {table}").one()
+            found[table] = sorted(line.rstrip(",") for line in definition.splitlines())
+    return found
 
 
 @pytest.mark.parametrize(
@@ -85,7 +87,7 @@ def test_the_script_gives_the_schema_of_a_live_run(cloud, default, of_tables):
     upgrade(cloud, live, "heads")
     run_script(cloud, scripted, upgrade(cloud, scripted, "heads", "--sql"))
 
-    assert "address_locks" in schema(cloud, live)[1]
+    assert "address_locks" in schema(cloud, live)
     assert schema(cloud, scripted) == schema(cloud, live)
 
 

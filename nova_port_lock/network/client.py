@@ -191,6 +191,11 @@ class Neutron:
             for row in self._list(id=ids)
         }
 
+    def with_foreign_ports(self) -> dict[str, str]:
+        """The project of each locked server that a port in another project names."""
+        rows = self._list(limit=_PAGE, **{api.FOREIGN_PORTS: True})
+        return {row["device_id"]: row["project_id"] for row in rows}
+
     def ports_of(self, server_ids: Collection[str], locked: bool) -> Iterator[dict[str, str]]:
         """The id, device_id and project_id of those servers' locked ports, or of their others."""
         get = functools.partial(self._call, "GET", "/ports")

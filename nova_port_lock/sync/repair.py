@@ -55,8 +55,7 @@ class Repair:
                 drift = self._drift(cells, only, report)
             try:
                 self._apply(cells, drift, report)
-                if not report.limit_reached:
-                    report.unheld += self._unheld([only] if only else list(cells), server_id)
+                report.unheld = self._unheld([only] if only else cells, server_id)
             finally:
                 report.errors += cells.errors
         except Misconfigured:
@@ -77,22 +76,18 @@ class Repair:
         self.report.unknown += sorted(kept)
         return ids - kept
 
-    def _unheld(self, cells: list[Cell], server_id: str | None) -> Iterator[UnheldPort]:
+    def _unheld(self, cells: Iterable[Cell], server_id: str | None) -> list[UnheldPort]:
         """The ports that were left behind when a server was moved to another project."""
-        locks: Iterable[api.Lock] = self.neutron.all_locks()
-        if server_id:
-            locks = [lock for lock, _ in self.neutron.find([server_id]).values()]
-        for batch in chunked(locks, api.MAX_BATCH):
-            projects = {lock.device_id: lock.project_id for lock in batch}
-            foreign = {
-                (port["device_id"], port["id"])
-                for port in self.neutron.ports_of(projects, locked=False)
-                if port["project_id"] != projects.get(port["device_id"])
-            }
-            # Anyone can write a server's id on a port of their own, so Nova has to confirm it.
-            server_ids = {server for server, _ in foreign}
-            attached = {pair for cell in cells for pair in cell.attached_ports(server_ids)}
-            yield from map(UnheldPort._make, sorted(foreign & attached))
+        projects = self.neutron.with_foreign_ports()
+        server_ids = [id_ for id_ in projects if server_id in (None, id_)]
+        foreign = {
+            UnheldPort(port["device_id"], port["id"])
+            for port in self.neutron.ports_of(server_ids, locked=False)
+            if port["project_id"] != projects.get(port["device_id"])
+        }
+        # Anyone can write a server's id on a port of their own, so Nova has to confirm it.
+        attached = {pair for cell in cells for pair in cell.attached_ports(server_ids)}
+        return sorted(port for port in foreign if port in attached)
 
     def _drift(self, cells: Cells, only: Cell | None, report: Report) -> Iterator[_Drift]:
         # A hash for each lock is all that a pass keeps in memory.

@@ -96,7 +96,7 @@ def test_a_pass_takes_a_request_for_each_page_or_batch_not_for_each_lock(crowd, 
     assert (report["added"], report["released"]) == (0, 90)
     assert crowd.rows().keys() == set(ids[90:])
     routes = [each["path"].partition("?")[0].partition(api.PATH)[1:] for each in served]
-    assert [rest for ours, rest in routes if ours] == ["/bulk/list"] * 2 + ["", "/bulk/delete"]
+    assert [rest for ours, rest in routes if ours] == ["/bulk/list"] * 2 + ["", "/bulk/delete", ""]
 
 
 @pytest.mark.any_profile

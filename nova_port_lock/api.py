@@ -35,6 +35,7 @@ __all__ = [
     "MAX_BODY_BYTES",
     "MAX_FILTER_VALUES",
     "MAX_LIVE_WAIVERS",
+    "MAX_PREVIEWED",
     "MAX_REASON",
     "MAX_RECORDS",
     "MAX_WAIVER_SECONDS",
@@ -43,6 +44,10 @@ __all__ = [
     "PATH_LOCKED",
     "PORT_IN_USE",
     "PORT_LOCKED",
+    "PREVIEW_ALIAS",
+    "PREVIEW_PATH",
+    "PROTECTION",
+    "PROTECTIONS",
     "REFUSALS",
     "REFUSAL_DATA",
     "REFUSAL_LINE",
@@ -96,6 +101,15 @@ DEPENDS_ALIAS = "port-lock-depends-on"
 DEPENDS_ON = "depends_on"
 # How many different ids that filter, or one of HOLDER_FILTERS, takes in one request.
 MAX_FILTER_VALUES = 100
+
+# Where a caller asks whether requests would be refused, and how many at once.
+PREVIEW_ALIAS = "port-lock-preview"
+PREVIEW_PATH = f"{PATH}/preview"
+MAX_PREVIEWED = 1000
+
+# How much a lock really holds: a field and a filter, worked out only where a request names it.
+PROTECTION = "protection"
+PROTECTIONS = ("full", "partial", "none")
 
 WAIVER_ALIAS = "port-lock-waiver"
 WAIVER = "port_lock_waiver"

@@ -42,6 +42,7 @@ class PortLockPlugin(LocksMixin, WaiversMixin, AddressLocksMixin, base.ServicePl
         api.ALIAS,
         api.PATH_ALIAS,
         api.DEPENDS_ALIAS,
+        api.PREVIEW_ALIAS,
         api.WAIVER_ALIAS,
         api.ADDRESS_LOCK_ALIAS,
     ]

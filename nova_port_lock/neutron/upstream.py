@@ -6,11 +6,12 @@ import contextvars
 import dataclasses
 import inspect
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pecan
 from neutron import manager, policy
 from neutron.api import extensions
+from neutron.api.v2 import base
 from neutron.common import ipv6_utils
 from neutron.db import models_v2
 from neutron.db.models import (
@@ -32,6 +33,9 @@ from neutron_lib.context import Context
 from neutron_lib.plugins import constants, directory
 
 from nova_port_lock.patching import Call, Target, UnsupportedUpstream, resolve
+
+if TYPE_CHECKING:
+    from typing import TypeAlias
 
 # A request's or a resource's JSON, as Neutron hands it to a plugin.
 Body = dict[str, Any]
@@ -68,14 +72,15 @@ qos_of_gateways = qos.QosRouterGatewayIPPolicyBinding.__table__
 qos_of_floating_ips = qos.QosFIPPolicyBinding.__table__
 tags = tag.Tag.__table__
 
-Controller = utils.NeutronPecanController
-expose = utils.expose
 CollectionsController = resource.CollectionsController
 ItemController = resource.ItemController
 PecanResourceExtension = utils.PecanResourceExtension
+Controller: TypeAlias = utils.NeutronPecanController
+expose = utils.expose
 append_api_extensions_path = extensions.append_api_extensions_path
 check_policy = policy.check
 enforce_policy = policy.enforce
+prepare_request_body = base.Controller.prepare_request_body
 is_made_from_mac = ipv6_utils.is_eui64_address
 
 # The owners that are running plugins, whose classes differ from cloud to cloud.
@@ -190,10 +195,11 @@ class Getter:
     """A plugin's method that loads a resource as the caller sees it, or raises NotFound."""
 
     method: str
-    plugin_type: str = dataclasses.field(default=constants.CORE, compare=False)
+    # The plugin, or its type.
+    plugin: object = dataclasses.field(default=constants.CORE, compare=False)
 
     def __call__(self, context: Context, *arguments: object) -> Body:
-        plugin = directory.get_plugin(self.plugin_type)
+        plugin = directory.get_plugin(self.plugin) if isinstance(self.plugin, str) else self.plugin
         found: Body = getattr(plugin, self.method)(context, *arguments)
         return found
 
@@ -203,6 +209,20 @@ def find_owner(target: Target) -> object:
     if target.owner in _PLUGINS:
         return directory.get_plugin(_PLUGINS[target.owner])
     return resolve(target.owner)
+
+
+def find_controller(name: str) -> Controller | None:
+    """The controller of a collection, or of `parent/collection`. Older routes have one too."""
+    return manager.NeutronManager.get_controller_for_resource(name)
+
+
+def is_path_prefix(name: str) -> bool:
+    return bool(manager.NeutronManager.get_instance().path_prefix_resource_mappings.get(name))
+
+
+def member_actions(controller: Controller) -> Mapping[str, str]:
+    """The HTTP method of each action, such as add_router_interface."""
+    return dict(controller._member_actions)
 
 
 def policy_rules() -> Mapping[str, object]:

@@ -5,6 +5,7 @@ Importing this makes every port query use the lock table, so only the plugin may
 
 from __future__ import annotations
 
+from collections.abc import Set
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -136,6 +137,16 @@ _BY_FLOATING_IP = (
 _OF_SERVER = sa.select(ports.c.id).where(
     ports.c.device_id == ID, ports.c.project_id == reads.PROJECT
 )
+_NOT_COVERED = sa.select(locks.c.id, ports.c.id).where(
+    locks.c.id.in_(reads.IDS), ports.c.device_id == locks.c.id, ~covers(locks, ports)
+)
+
+
+def not_covered(context: Context, lock_ids: Set[str]) -> list[tuple[str, str]]:
+    """Each port that Nova counts as a locked server's but that is not locked, after its lock."""
+    return [
+        (lock_id, port_id) for lock_id, port_id in reads.rows(context, _NOT_COVERED, ids=lock_ids)
+    ]
 
 
 def get(context: Context, port_id: str, next_device_id: str | None = None) -> Port | None:

@@ -103,6 +103,14 @@ def of_servers(context: Context, user_id: str | None, project_id: str) -> list[W
     return _users(context, _OF_SERVERS, user_id, project=project_id)
 
 
+def live(context: Context, project_id: str | None) -> list[Waiver]:
+    """All users' live waivers that can pass a lock of this project, or of any."""
+    query = _LIVE.where(reads.in_project(waivers.c.project_id) | (waivers.c.granted_by == "admin"))
+    return list(
+        map(_waiver, reads.rows(context, query, project=project_id, now=timeutils.utcnow()))
+    )
+
+
 def find(context: Context, waiver_id: str, retention_days: int) -> Waiver | None:
     query = sa.select(*_COLUMNS).where(waivers.c.id == reads.ID, _is_kept(retention_days))
     row = reads.first(context, query, id=waiver_id)

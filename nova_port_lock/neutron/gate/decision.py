@@ -74,7 +74,7 @@ class Decision:
         if refused:
             raise refused
 
-    def weigh(self, guards: Mapping[Protection, Guard]) -> None:
+    def weigh(self, guards: Mapping[Protection, Guard]) -> Decision:
         """Do all the reading, in the caller's transaction."""
         request = self.request
         modes = {protection: passes.mode_of(protection, request.settings) for protection in guards}
@@ -88,6 +88,7 @@ class Decision:
         self._is_binding = bool(self._blocked)
         if blocked := self._blocked:
             self.refusal = refusals.describe(request, self.action, blocked, self.denied_by_policy)
+        return self
 
     def error(self) -> Exception | None:
         """What the request is refused with. Call it outside a transaction: it may ask Nova."""

@@ -34,7 +34,7 @@ _admitted = contextvars.ContextVar("admitted", default=False)
 
 
 def what_to_ask(
-    method: GuardedMethod,
+    method: GuardedMethod | None,
     context: Context,
     arguments: Mapping[str, object],
     settings: conf.Settings,
@@ -42,8 +42,8 @@ def what_to_ask(
 ) -> tuple[Request, dict[Protection, Guard]]:
     """The request as the guards see it, and those of them that apply to this caller."""
     request = functools.partial(Request, context, arguments, settings, is_for_a_port=is_for_a_port)
-    if not callers.is_service(context, settings):
-        return request(context.user_id), method.guards
+    if not (method and callers.is_service(context, settings)):
+        return request(context.user_id), method.guards if method else {}
     server = upstream.request_header(api.SERVER_HEADER) or ""
     acts_for = server.lower() if method.judges_nova and uuidutils.is_uuid_like(server) else None
     user = urllib.parse.unquote(upstream.request_header(api.USER_HEADER) or "")

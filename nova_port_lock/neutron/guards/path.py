@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -19,38 +19,86 @@ from nova_port_lock.neutron.guards.findings import Resource
 from nova_port_lock.neutron.guards.links import Link
 
 _Links = tuple[Link, ...]
+_IN_PROJECT = reads.in_project(locks.c.project_id) & (
+    locks.c.project_id != sa.bindparam("other_than")
+)
 
 
 class Way(NamedTuple):
     """One way from a lock to a resource."""
 
+    link: Link
     resource: Resource
+    parent: Resource
     # Whether the parent has the tag.
     tagged: bool
+    # Whether all along the way is of the lock's project.
+    owned: bool
 
 
 @functools.cache
-def _resources(links: _Links, beyond_routes: bool) -> sa.Executable:
-    return sa.union(
-        *(
-            select.where(link.hop[0].in_(IDS) if link.hop else locks.c.id.in_(IDS)).where(
-                link.project_id == reads.PROJECT
+def _ways(links: _Links, beyond_routes: bool, owned_only: bool) -> sa.Executable:
+    """The ways from the locks with these ids, or from the hops."""
+    selects = []
+    for number, link in enumerate(links):
+        if bool(link.hop) == beyond_routes:
+            start, project = (
+                (link.hop[0], reads.PROJECT) if link.hop else (locks.c.id, link.project_id)
             )
-            for link in links
-            if bool(link.hop) == beyond_routes
-            for select in link.selects(sa.literal(link.type), link.id, has_tag(link.parent))
-        )
-    )
+            owned = sa.and_(sa.true(), *(table.c.project_id == project for table in link.owned))
+            columns = start, sa.literal(number), link.id, link.parent.c.id, has_tag(link.parent)
+            for select in link.selects(
+                *columns, sa.case((owned, 1), else_=0), owned_only=owned_only
+            ):
+                selects.append(select.where(start.in_(IDS)))
+    return sa.union(*selects)
 
 
-def ways_from(context: Context, links: _Links, lock: StoredLock) -> Iterator[Way]:
-    """Each way in which the lock holds something."""
-    project = lock.project_id
-    found = list(reads.rows(context, _resources(links, False), ids={lock.id}, project=project))
-    hops = routes.Walk(context, project).onwards({row[1] for row in found if row[0] == "router"})
-    if ids := {id_ for hop in hops for id_ in hop.ids}:
-        found += reads.rows(context, _resources(links, True), ids=ids, project=project)
-    return (Way(Resource(type_, id_), bool(tagged)) for type_, id_, tagged in found)
+def _read_ways(
+    context: Context, links: _Links, ids: Set[str], project_id: str | None, owned_only: bool
+) -> Iterator[tuple[str, Way]]:
+    """Each way, with its start: a lock, or with `project_id`, a part of that project's hop."""
+    query = _ways(links, project_id is not None, owned_only)
+    for start, number, id_, parent_id, tagged, owned in (
+        reads.rows(context, query, ids=ids, project=project_id) if ids else ()
+    ):
+        link = links[number]
+        resource, parent = Resource(link.type, id_), Resource(link.parent_type, parent_id)
+        yield start, Way(link, resource, parent, bool(tagged), bool(owned))
+
+
+def _beyond_routes(
+    context: Context, links: _Links, project_id: str, first: Set[Way], owned_only: bool
+) -> list[Way]:
+    """The ways past the routes of the routers that these ways lead to."""
+
+    def reached(within: str | None) -> set[str]:
+        starts = {way.resource.id or "" for way in first if way.owned or not within}
+        return {id_ for hop in routes.Walk(context, within).onwards(starts) for id_ in hop.ids}
+
+    held = reached(project_id)
+    ids = held if owned_only else held | reached(None)
+    found = _read_ways(context, links, ids, project_id, owned_only)
+    return [way._replace(owned=way.owned and start in held) for start, way in found]
+
+
+def ways_from(
+    context: Context, links: _Links, some_locks: Sequence[StoredLock], owned_only: bool = True
+) -> dict[str, list[Way]]:
+    """For each of the locks, its ways to a resource."""
+    ways: dict[str, list[Way]] = {lock.id: [] for lock in some_locks}
+    for lock_id, way in _read_ways(context, links, ways.keys(), None, owned_only):
+        ways[lock_id].append(way)
+    # The servers of a project mostly share their routers.
+    beyond = functools.cache(functools.partial(_beyond_routes, context, links))
+    first = {
+        lock.id: {way for way in ways[lock.id] if way.link.type == "router"} for lock in some_locks
+    }
+    routing = routes.with_routes(context, {way.resource.id for way in set().union(*first.values())})
+    for lock in some_locks:
+        if starts := frozenset(way for way in first[lock.id] if way.resource.id in routing):
+            ways[lock.id] += beyond(lock.project_id, starts, owned_only)
+    return ways
 
 
 @functools.cache
@@ -70,9 +118,6 @@ def _sources(links: _Links, owned_only: bool) -> sa.Executable:
     )
 
 
-_IN_PROJECT = reads.in_project(locks.c.project_id)
-
-
 def servers_behind(
     context: Context,
     links: _Links,
@@ -80,14 +125,17 @@ def servers_behind(
     project_id: str | None = None,
     owned_only: bool = True,
     which: object = None,
+    other_than: str = "",
 ) -> dict[str, str]:
     """The servers whose locks are linked to any of these resources, with their projects.
 
     With `project_id`, only that project's: a stranger's question is then answered from an index.
     Without `owned_only`, also those that merely depend on another project's resource.
+    `other_than` is a project to leave out.
     """
+    read = functools.partial(reads.rows, context, other_than=other_than)
     query = _sources(links, owned_only)
-    found = list(reads.rows(context, query, ids=ids, project=project_id, which=which))
+    found = list(read(query, ids=ids, project=project_id, which=which))
     wanted: dict[str | None, list[Set[str]]] = {}
     for row in found:
         if not row.server and (not owned_only or project_id in (None, row.project_id)):
@@ -96,5 +144,5 @@ def servers_behind(
     for owner, hops in wanted.items():
         if subnet_ids := routes.Walk(context, owner).back(hops):
             query = _sources((routes.ON_SUBNET,), owned_only)
-            found += reads.rows(context, query, ids=subnet_ids, project=owner or project_id)
+            found += read(query, ids=subnet_ids, project=owner or project_id)
     return {row.server: row.project_id for row in found if row.server}

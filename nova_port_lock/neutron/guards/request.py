@@ -37,8 +37,11 @@ class Request:
 
     def once(self, read: Callable[..., T], *arguments: object) -> T:
         """read(context, *arguments), shared by all guards of this request."""
-        # By repr: an id from a body that Neutron has yet to validate may be a list.
-        key = read, repr(arguments)
+        # An id from a body that Neutron has yet to validate may be a list.
+        key = (
+            read,
+            *(repr(each) if isinstance(each, (list, dict, set)) else each for each in arguments),
+        )
         if key not in self.answers:
             self.answers[key] = read(self.context, *arguments)
         answer: T = self.answers[key]

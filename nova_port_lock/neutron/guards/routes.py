@@ -69,6 +69,12 @@ def may_lead_to_a_lock(project_id: Column) -> Condition:
     return sa.and_(*(each.limit(1).scalar_subquery().is_not(None) for each in (a_lock, a_route)))
 
 
+def with_routes(context: Context, router_ids: Set[str | None]) -> set[str]:
+    has_route = sa.exists().where(routes.c.router_id == routers.c.id)
+    query = sa.select(routers.c.id).where(routers.c.id.in_(IDS), has_route)
+    return reads.values(context, query, ids=router_ids) if router_ids else set()
+
+
 class Hop(NamedTuple):
     """A route that leads to another router's interface. It holds all of these but `origin`."""
 

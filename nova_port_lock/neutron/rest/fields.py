@@ -44,17 +44,17 @@ class Definition:
     SUB_RESOURCE_ATTRIBUTE_MAP: None = None
 
 
-def sent_list(key: str) -> list[Body] | None:
-    """The list under that key of the request's JSON, for a route that Neutron's hooks pass by."""
+def sent_body() -> Body:
+    """The request's JSON object, or an empty one, for a route that Neutron's hooks pass by."""
     if (length := pecan.request.content_length or 0) > api.MAX_BODY_BYTES:
         raise InvalidPortLock(
             cause=f"the body has {length} bytes, and the limit is {api.MAX_BODY_BYTES}"
         )
     try:
-        items = pecan.request.json[key]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return None
-    return items if isinstance(items, list) else None
+        body = pecan.request.json
+    except (ValueError, RecursionError):
+        return {}
+    return body if isinstance(body, dict) else {}
 
 
 def choice(field: str, value: object, choices: Collection[str]) -> str:

@@ -40,6 +40,13 @@ _LOCKS = [
         [_LOCK],
     ),
     _rule(
+        rules.PREVIEW,
+        f"{_ADMIN} or {_SERVICE} or role:reader",
+        "Ask whether requests would be refused",
+        "POST",
+        [api.PREVIEW_PATH],
+    ),
+    _rule(
         rules.GET_SETTINGS,
         f"{_ADMIN} or {_SERVICE} or role:reader",
         "Read the version of nova-port-lock and its modes",

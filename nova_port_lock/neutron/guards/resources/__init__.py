@@ -7,6 +7,7 @@ import re
 from neutron_lib.api import attributes
 
 from nova_port_lock import api
+from nova_port_lock.neutron.guards.declaration import ProtectedType
 from nova_port_lock.neutron.guards.resources import (
     addresses,
     bindings,
@@ -44,19 +45,27 @@ ALL = (
 )
 BY_TYPE = {protected.name: protected for protected in ALL}
 PATH = tuple(link for protected in ALL for link in protected.path)
+HELD = tuple(link for protected in ALL for link in protected.held)
+WITH_PORT = tuple(link for protected in ALL for link in protected.with_port)
 EVERY_LINK = tuple(link for protected in ALL for link in protected.links)
+
+
+def attributes_of(protected: ProtectedType) -> set[str]:
+    """The names by which a waiver allows a change to a resource of this type."""
+    names = {api.ALLOW_DELETE, *protected.other_attributes}
+    for collection, definition in attributes.RESOURCES.items():
+        if re.fullmatch(protected.collections or f"{protected.name}s", collection):
+            # That is where a sub-resource has its attributes.
+            fields = definition.get("parameters", definition)
+            names.update(name for name in fields if fields[name].get("allow_put"))
+    return names
 
 
 def changeable(waiver_type: str) -> set[str]:
     """The names that a waiver of that type can allow: of the resource, and of what follows it."""
-    names = {api.ALLOW_DELETE}
+    names: set[str] = set()
     for protected in ALL:
         parents = {protected.name, *(link.parent_type for link in protected.links)}
         if waiver_type in parents or waiver_type not in api.TAGGABLE_TYPES:
-            names.update(protected.other_attributes)
-            for collection, definition in attributes.RESOURCES.items():
-                if re.fullmatch(protected.collections or f"{protected.name}s", collection):
-                    # That is where a sub-resource has its attributes.
-                    fields = definition.get("parameters", definition)
-                    names.update(name for name in fields if fields[name].get("allow_put"))
+            names |= attributes_of(protected)
     return names

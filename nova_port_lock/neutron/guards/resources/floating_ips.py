@@ -19,8 +19,9 @@ from nova_port_lock.neutron.upstream import Body, Getter
 _get = Getter("get_floatingip", constants.L3)
 _table = upstream.floating_ips
 
+_OWN = Link.of("floatingip", _table, _table.c.fixed_port_id == PORT.c.id)
 HELD = (
-    Link.of("floatingip", _table, _table.c.fixed_port_id == PORT.c.id),
+    _OWN,
     Link.of("floatingip", _table, _table.c.fixed_port_id == vips.VIP.id, *vips.VIP.conditions),
     *(link.to("floatingip", _table.c.id) for link in port_forwardings.HELD),
 )
@@ -64,6 +65,7 @@ FLOATING_IPS = ProtectedType(
     "floatingip",
     getter=_get,
     path=HELD,
+    with_port=(_OWN,),
     methods=(
         GuardedMethod(upstream.UPDATE_FLOATING_IP, port=_take_from_port, path=_update),
         GuardedMethod(

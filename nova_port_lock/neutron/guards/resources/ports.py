@@ -111,7 +111,7 @@ PORTS = ProtectedType(
     getter=locked_ports.get,
     path=(*path_ports.NEUTRONS_OWN, vips.VIP),
     also_held=floating_ips.OWN_PORTS,
-    depended_on=(locked_ports.LOCKED_PORT,),
+    with_port=(locked_ports.LOCKED_PORT,),
     other_attributes=("trunk_details",),
     methods=(
         GuardedMethod(

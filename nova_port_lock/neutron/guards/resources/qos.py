@@ -5,19 +5,20 @@ A policy follows the resources that it is attached to: no client can tag a polic
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 import sqlalchemy as sa
-from neutron_lib.plugins import constants
+from neutron_lib.plugins import constants, directory
 
 from nova_port_lock.neutron import upstream
 from nova_port_lock.neutron.guards import updates
-from nova_port_lock.neutron.guards.declaration import GuardedMethod, ProtectedType
+from nova_port_lock.neutron.guards.declaration import GuardedMethod, Operation, ProtectedType
 from nova_port_lock.neutron.guards.findings import Finding, Resource
 from nova_port_lock.neutron.guards.links import Link
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.guards.resources import floating_ips, locked_ports, networks, routing
-from nova_port_lock.neutron.upstream import Getter
+from nova_port_lock.neutron.upstream import Body, Getter
 
 _get_rule = Getter("get_policy_rule", constants.QOS)
 _policies = upstream.qos_policies
@@ -45,10 +46,24 @@ def _update_rule(request: Request) -> Iterator[Finding]:
     return updates.if_held_and_changed(request, policy, _HELD, update, (), _get_rule, *rule)
 
 
+def _as_rule_update(operation: Operation) -> Body | None:
+    """The plugin has one method for the rules of every type, by their policy or by an alias."""
+    match = re.fullmatch(r"update_(?:policy_|(alias_))(\w+)_rule", operation.handler)
+    if not match:
+        return None
+    key, sent_key = f"{match[2]}_rule", f"{match[1] or ''}{match[2]}_rule"
+    return {
+        "rule_cls": directory.get_plugin(constants.QOS).rule_objects[match[2]],
+        "rule_id": operation.current["id"],
+        "policy_id": operation.current["qos_policy_id"],
+        "rule_data": {key: operation.keywords[sent_key][sent_key]},
+    }
+
+
 POLICIES = ProtectedType(
     "qos_policy",
     also_held=_HELD,
     depended_on=tuple(_policies_of(networks.EXTERNAL, upstream.qos_of_networks.c.network_id)),
     collections=r"(.*_limit|dscp_marking|minimum_.*)_rules",
-    methods=(GuardedMethod(upstream.UPDATE_QOS_RULE, path=_update_rule),),
+    methods=(GuardedMethod(upstream.UPDATE_QOS_RULE, path=_update_rule, indirect=_as_rule_update),),
 )

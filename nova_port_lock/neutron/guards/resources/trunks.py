@@ -56,7 +56,7 @@ def _take_vips(request: Request, trunk_id: str | None, body: object) -> Iterator
 TRUNKS = ProtectedType(
     "trunk",
     getter=_get,
-    depended_on=(_OWN,),
+    with_port=(_OWN,),
     other_attributes=("sub_ports",),
     methods=(
         GuardedMethod(

@@ -26,8 +26,12 @@ from nova_port_lock.neutron.upstream import Body
 
 def _items(names: tuple[str, ...]) -> list[Body]:
     """The request's list, each item of which must have exactly these fields."""
-    items = fields.sent_list(api.COLLECTION)
-    if not (items and all(isinstance(item, dict) and item.keys() == set(names) for item in items)):
+    items = fields.sent_body().get(api.COLLECTION)
+    if not (
+        items
+        and isinstance(items, list)
+        and all(isinstance(item, dict) and item.keys() == set(names) for item in items)
+    ):
         raise exceptions.InvalidPortLock(
             cause=f"{api.COLLECTION} must be a list of objects with {', '.join(names)}"
         )

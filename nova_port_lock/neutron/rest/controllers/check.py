@@ -29,28 +29,20 @@ from nova_port_lock.neutron.guards.findings import (
 )
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.rest import fields
+from nova_port_lock.neutron.upstream import Body
 
 
-def _question() -> tuple[api.Lock, frozenset[str]]:
-    try:
-        body = pecan.request.json
-        lock, changed = api.Lock.from_body(body[api.RESOURCE]), frozenset(body["attributes"])
-    except (ValueError, KeyError, TypeError):
-        names = ", ".join(api.Lock._fields)
-        raise exceptions.InvalidPortLock(
-            cause=f"the body must have {api.RESOURCE}, with {names}, and attributes"
-        ) from None
-    fields.identifier("project_id", lock.project_id)
+def _described(sent: Body) -> api.Lock:
+    lock = api.Lock.from_body({"locked_by": None, "reason": None, **sent})
     if not uuidutils.is_uuid_like(lock.device_id):
         raise InvalidField("device_id", "it must be a server's UUID")
+    fields.identifier("project_id", lock.project_id)
     if lock.locked_by is not None:
         fields.choice("locked_by", lock.locked_by, api.LOCKED_BY)
     if not isinstance(lock.reason, (str, type(None))):
         raise InvalidField("reason", "it must be a text or null")
-    if not changed or not changed <= resources.changeable("server"):
-        raise InvalidField("attributes", "it must list the attributes that would change")
     reason = lock.reason and lock.reason[: api.MAX_REASON]
-    return lock._replace(device_id=str(uuid.UUID(lock.device_id)), reason=reason), changed
+    return lock._replace(device_id=str(uuid.UUID(lock.device_id)), reason=reason)
 
 
 def _stored(context: Context, server_id: str) -> api.Lock | None:
@@ -62,11 +54,35 @@ def _stored(context: Context, server_id: str) -> api.Lock | None:
 
 
 def _on_every_port(request: Request) -> Iterator[Finding]:
-    lock: api.Lock = request["lock"]
+    lock: api.Lock | None = request["lock"]
+    if not (lock and request["changed"]):
+        return
     server = Holder(lock.project_id, lock.device_id, lock.locked_by, lock.reason)
     own = sorted(ports.of_server(request.context, lock.device_id, lock.project_id))
     holders = [server._replace(port=id_, parent=Resource("port", id_)) for id_ in own] or [server]
     yield Finding(Resource("server", server.server), KnownHolders(*holders), request["changed"])
+
+
+GUARDS = {Protection.PORT: _on_every_port}
+
+
+def request_of(context: Context, settings: conf.Settings, body: Body) -> Request:
+    try:
+        described = _described({"project_id": context.project_id, **body[api.RESOURCE]})
+        changed = frozenset(body["attributes"])
+    except (KeyError, TypeError):
+        cause = f"the body must have {api.RESOURCE}, with a device_id, and attributes"
+        raise exceptions.InvalidPortLock(cause=cause) from None
+    if not changed or not changed <= resources.changeable("server"):
+        raise InvalidField("attributes", "it must list the attributes that would change")
+    changed -= settings.writable_attributes
+    # Nova's word counts for more than our copy, which may be missing. A user's doesn't.
+    by_nova = callers.is_service(context, settings)
+    lock = described if by_nova else _stored(context, described.device_id)
+    mode = passes.mode_for(Protection.PORT, settings, described.project_id)
+    if changed and not lock and mode is conf.Mode.ENFORCE:
+        raise exceptions.PortLockNotFound(id=described.device_id)
+    return Request(context, {"lock": lock, "changed": changed}, settings, context.user_id)
 
 
 class CheckController:
@@ -77,18 +93,6 @@ class CheckController:
     def index(self, **query: object) -> object:
         if pecan.request.method != "POST":
             raise exceptions.PortLockNotFound(id="check")
-        context, settings = upstream.callers_context(), self._settings
-        described, changed = _question()
-        # Nova's word counts for more than our copy, which may be missing. A user's doesn't.
-        by_nova = callers.is_service(context, settings)
-        lock = described if by_nova else _stored(context, described.device_id)
-        changed -= settings.writable_attributes
-        mode = passes.mode_for(Protection.PORT, settings, described.project_id)
-        if changed and lock:
-            request = Request(
-                context, {"lock": lock, "changed": changed}, settings, context.user_id
-            )
-            Decision(request, "update").enforce({Protection.PORT: _on_every_port})
-        elif changed and mode is conf.Mode.ENFORCE:
-            raise exceptions.PortLockNotFound(id=described.device_id)
+        request = request_of(upstream.callers_context(), self._settings, fields.sent_body())
+        Decision(request, "update").enforce(GUARDS)
         return pecan.Response(status=204)

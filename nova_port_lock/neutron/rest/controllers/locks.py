@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pecan
 import sqlalchemy as sa
+from neutron_lib.api import converters
 from neutron_lib.context import Context
+from neutron_lib.db import api as db_api
 
 from nova_port_lock import api
 from nova_port_lock.neutron import conf, exceptions, upstream
 from nova_port_lock.neutron.db import locks, models, ports
+from nova_port_lock.neutron.db.locks import StoredLock
 from nova_port_lock.neutron.db.reads import Condition, Page
-from nova_port_lock.neutron.gate import callers, passes, record, rules
+from nova_port_lock.neutron.gate import callers, record, rules, states
 from nova_port_lock.neutron.guards import path, resources
-from nova_port_lock.neutron.guards.findings import Holder, Protection, Resource
 from nova_port_lock.neutron.rest import lists, lock_bodies
-from nova_port_lock.neutron.rest.controllers import bulk, check, records
+from nova_port_lock.neutron.rest.controllers import bulk, check, preview, records
+from nova_port_lock.neutron.rest.fields import choice
 from nova_port_lock.neutron.upstream import Body
 
 _LINK_FILTERS = {
@@ -58,16 +62,37 @@ class LocksMixin:
         return [lock_bodies.shown(stored[lock.device_id]) for lock in wanted]
 
     def get_port_lock(self, context: Context, id: str, fields: list[str] | None = None) -> Body:
-        return lock_bodies.shown(locks.get(context, id), fields)
+        lock = locks.get(context, id)
+        if api.PROTECTION not in (fields or ()):
+            return lock_bodies.shown(lock, fields)
+        return self._with_protection(context, [lock], fields)[0]
+
+    def _with_protection(
+        self, context: Context, found: Sequence[StoredLock], fields: list[str] | None
+    ) -> list[Body]:
+        projects = {lock.project_id for lock in found}
+        one_project = next(iter(projects)) if len(projects) == 1 else None
+        with db_api.CONTEXT_READER.using(context):
+            of = states.Survey(context, self.settings.current, one_project).protection(found)
+        return [lock_bodies.shown(lock, fields) | {api.PROTECTION: of[lock.id]} for lock in found]
 
     def get_port_locks(
         self, context: Context, filters: Body, fields: list[str] | None = None, **paging: Any
     ) -> list[Body]:
         lists.require_complete_if_asked(api.COLLECTION, scoped=True)
-        filters = dict(filters)
+        filters, page = dict(filters), Page(**paging)
+        wanted = {
+            choice(api.PROTECTION, v, api.PROTECTIONS) for v in filters.pop(api.PROTECTION, ())
+        }
         conditions = list(_conditions(context, filters))
-        found = locks.search(context, conditions, filters, Page(**paging))
-        return [lock_bodies.shown(lock, fields) for lock in found]
+        # No column has the protection, so a page by it is cut only afterwards.
+        uncut = page._replace(limit=sys.maxsize) if wanted and page.limit else page
+        found = locks.search(context, conditions, filters, uncut)
+        if not (found and (wanted or api.PROTECTION in (fields or ()))):
+            return [lock_bodies.shown(lock, fields) for lock in found]
+        bodies = self._with_protection(context, found, fields)
+        bodies = [body for body in bodies if not wanted or body[api.PROTECTION] in wanted]
+        return bodies[-page.limit :] if page.limit and page.page_reverse else bodies[: page.limit]
 
     def delete_port_lock(self, context: Context, id: str, revision: str | None = None) -> None:
         locks.delete(context, id, revision)
@@ -90,15 +115,19 @@ class _PathController:
         target = lock_bodies.shown(lock)
         if not upstream.check_policy(context, rules.GET_LOCK, target, pluralized=api.COLLECTION):
             raise exceptions.PortLockNotFound(id=self._server_id)
-        scope = passes.scope_of_tag(Protection.PATH, self._settings)
-        tagged = Holder(lock.project_id, locked_by=lock.locked_by, tagged=True)
-        exempt: dict[Resource, bool] = {}
-        for way in path.ways_from(context, resources.PATH, lock):
-            by_tag = bool(way.tagged and scope and scope.covers(tagged))
-            exempt[way.resource] = exempt.get(way.resource, True) and by_tag
-        order = list(resources.BY_TYPE)
-        listed = sorted(exempt, key=lambda each: (order.index(each.type), each.id))
-        return {"path": [each._asdict() | {"exempt": exempt[each]} for each in listed]}
+        whole = converters.convert_to_boolean(pecan.request.GET.get("whole", False))
+        with db_api.CONTEXT_READER.using(context):
+            holds = states.Survey(context, self._settings, lock.project_id).path(lock, whole)
+        entries = [
+            {
+                **resource._asdict(),
+                "state": hold.state.name.lower(),
+                "exempt": hold.exempt,
+                "waivers": hold.waivers,
+            }
+            for resource, hold in holds.items()
+        ]
+        return {"path": entries}
 
 
 # For an `index` that calls Neutron's handlers itself. Given one of those directly, pecan
@@ -142,6 +171,8 @@ class LocksController(upstream.CollectionsController):
             found: object = bulk.BulkController(settings), remainder
         elif item == "check" and not remainder:
             found = check.CheckController(settings), ()
+        elif item == "preview" and not remainder:
+            found = preview.PreviewController(settings), ()
         elif remainder == ("path",):
             found = _PathController(settings, item), ()
         else:

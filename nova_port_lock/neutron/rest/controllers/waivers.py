@@ -25,7 +25,6 @@ from nova_port_lock.neutron.gate import callers, nova_api, rules
 from nova_port_lock.neutron.guards import resources
 from nova_port_lock.neutron.guards.findings import Scope
 from nova_port_lock.neutron.guards.holders import LinkedHolders
-from nova_port_lock.neutron.guards.resources.locked_ports import LOCKED_PORT
 from nova_port_lock.neutron.rest import lists
 from nova_port_lock.neutron.rest.fields import choice, identifier, moment, reason, timestamp
 from nova_port_lock.neutron.upstream import Body
@@ -138,8 +137,8 @@ def _warning(context: Context, waiver: Waiver) -> str | None:
     if waiver.passes_admins_locks:
         return None
     if waiver.resource_type in api.TAGGABLE_TYPES:
-        itself = (LOCKED_PORT,) if waiver.resource_type == "port" else ()
-        links = resources.BY_TYPE[waiver.resource_type].held + itself
+        protected = resources.BY_TYPE[waiver.resource_type]
+        links = protected.held + protected.with_port
         holder = LinkedHolders(context, links, waiver.resource_id).first([Scope(owners_only=True)])
         server = holder.server if holder and holder.project_id == waiver.project_id else None
     else:

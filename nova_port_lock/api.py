@@ -24,6 +24,10 @@ __all__ = [
     "DEFAULT_WAIVER_SECONDS",
     "DEPENDS_ALIAS",
     "DEPENDS_ON",
+    "EVENT",
+    "EVENTS",
+    "EVENT_ALIAS",
+    "EVENT_PATH",
     "EXEMPTION_LINE",
     "EXEMPT_TAG",
     "FOREIGN_PORTS",
@@ -35,10 +39,13 @@ __all__ = [
     "MAX_BODY_BYTES",
     "MAX_FILTER_VALUES",
     "MAX_LIVE_WAIVERS",
+    "MAX_PAGE",
     "MAX_PREVIEWED",
     "MAX_REASON",
     "MAX_RECORDS",
+    "MAX_USER_AGENT",
     "MAX_WAIVER_SECONDS",
+    "OUTCOMES",
     "PATH",
     "PATH_ALIAS",
     "PATH_LOCKED",
@@ -130,6 +137,17 @@ ADDRESS_LOCK = "address_lock"
 ADDRESS_LOCKS = "address_locks"
 ADDRESS_LOCK_PATH = "/address-locks"
 ADDRESS_LOCK_TYPES = ("floatingip", "port", "router")
+
+EVENT_ALIAS = "port-lock-event"
+EVENT = "port_lock_event"
+EVENTS = "port_lock_events"
+EVENT_PATH = "/port-lock-events"
+OUTCOMES = ("refused", "audited", "waived", "exempt", "break_glass")
+# An event keeps this many characters of it.
+MAX_USER_AGENT = 255
+
+# The largest page of waivers, address locks or events.
+MAX_PAGE = 1000
 
 # The read-only attribute of a port.
 LOCKED = "locked"

@@ -28,7 +28,7 @@ from sandbox.libvirt import image, needs
 from sandbox.processes import Process, Service
 from sandbox.site import Site
 
-_OUR_TABLES = ("port_locks", "port_lock_waivers", "address_locks")
+_OUR_TABLES = ("port_locks", "port_lock_waivers", "address_locks", "port_lock_events")
 
 
 class Cloud:

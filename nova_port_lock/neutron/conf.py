@@ -87,6 +87,14 @@ OPTIONS = [
         mutable=True,
         help="For how many days a waiver stays on record after it has ended.",
     ),
+    cfg.IntOpt(
+        "event_retention_days",
+        default=90,
+        min=1,
+        max=36500,
+        mutable=True,
+        help="For how many days the history keeps a refusal, or a request that passed a lock.",
+    ),
     cfg.ListOpt(
         "writable_attributes",
         default=_DEFAULT_WRITABLE,
@@ -125,6 +133,7 @@ class Settings:
     enforced_projects: frozenset[str] | None
     tag_passes: TagPasses
     waiver_retention_days: int
+    event_retention_days: int
     writable_attributes: frozenset[str]
     service_roles: frozenset[str]
 
@@ -170,6 +179,7 @@ def _read(conf: cfg.ConfigOpts) -> Settings:
         enforced_projects=_projects(group.enforced_projects or []),
         tag_passes=TagPasses(group.tag_passes.lower()),
         waiver_retention_days=group.waiver_retention_days,
+        event_retention_days=group.event_retention_days,
         writable_attributes=_names(group.writable_attributes),
         service_roles=_names(group.service_roles),
     )

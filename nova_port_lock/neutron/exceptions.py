@@ -100,6 +100,10 @@ class PortLockWaiverLimitReached(exceptions.Conflict):
     )
 
 
+class PortLockEventNotFound(exceptions.NotFound):
+    message = "Port lock event %(id)s could not be found."
+
+
 class AddressLockNotFound(exceptions.NotFound):
     message = "Address lock %(id)s could not be found."
 

@@ -15,6 +15,7 @@ from nova_port_lock.neutron.db import models, ports, reads
 from nova_port_lock.neutron.gate import installation
 from nova_port_lock.neutron.rest import extensions, lists
 from nova_port_lock.neutron.rest.controllers.address_locks import AddressLocksMixin
+from nova_port_lock.neutron.rest.controllers.events import EventsMixin
 from nova_port_lock.neutron.rest.controllers.locks import LocksMixin
 from nova_port_lock.neutron.rest.controllers.waivers import WaiversMixin
 from nova_port_lock.neutron.upstream import Body
@@ -37,7 +38,9 @@ def _filter_by_locked(query: orm.Query[upstream.Port], filters: Body) -> orm.Que
     return query.filter(server.is_not(None) if True in wanted else server.is_(None))
 
 
-class PortLockPlugin(LocksMixin, WaiversMixin, AddressLocksMixin, base.ServicePluginBase):
+class PortLockPlugin(
+    LocksMixin, WaiversMixin, AddressLocksMixin, EventsMixin, base.ServicePluginBase
+):
     supported_extension_aliases = [
         api.ALIAS,
         api.PATH_ALIAS,
@@ -45,6 +48,7 @@ class PortLockPlugin(LocksMixin, WaiversMixin, AddressLocksMixin, base.ServicePl
         api.PREVIEW_ALIAS,
         api.WAIVER_ALIAS,
         api.ADDRESS_LOCK_ALIAS,
+        api.EVENT_ALIAS,
     ]
 
     __native_bulk_support = True

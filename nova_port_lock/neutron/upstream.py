@@ -184,6 +184,7 @@ ENFORCE_POLICY = Target(
 # rest/controllers overrides the last name of each row, which only works while the method uses it.
 _OVERRIDES = [
     (CollectionsController, "_lookup", "item_controller_class"),
+    (CollectionsController, "get", "plugin_lister"),
     (CollectionsController, "post", "create"),
     (ItemController, "put", "plugin_updater"),
     (ItemController, "delete", "plugin_deleter"),

@@ -50,7 +50,7 @@ SETTINGS = st.builds(
     MODES,
     st.sampled_from([None, None, frozenset({"p1"})]),
     st.sampled_from(TagPasses),
-    *map(st.just, (400, frozenset(), frozenset())),
+    *map(st.just, (400, 90, frozenset(), frozenset())),
 )
 
 

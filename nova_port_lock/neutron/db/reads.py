@@ -105,6 +105,13 @@ class Page(NamedTuple):
     marker: str | None = None
     page_reverse: bool = False
 
+    def along_an_index(self) -> Page:
+        """Neutron breaks ties by id, upwards. After a descending key, no index has that order."""
+        *keys, last = self.sorts or [("id", True)]
+        if keys and last == ("id", True):
+            return self._replace(sorts=[*keys, ("id", keys[-1][1])])
+        return self
+
 
 @db_api.retry_if_session_inactive()
 @db_api.CONTEXT_READER

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from neutron_lib import exceptions as neutron_exceptions
@@ -52,16 +53,16 @@ class Decision:
     # Whether an error at this point has to fail the request.
     _is_binding: bool = False
 
-    def enforce(self, guards: Mapping[Protection, Guard]) -> None:
-        """Log what passes, and raise if anything is in the way."""
+    def enforce(self, guards: Mapping[Protection, Guard]) -> Callable[[], None]:
+        """Raise if anything is in the way. Else, call the result once the change has succeeded."""
+        context, settings = self.request.context, self.request.settings
         try:
             # A new transaction, so that all of our reads are causal and of one moment.
             # It takes no connection unless a guard reads.
-            with db_api.CONTEXT_READER.independent.using(self.request.context):
+            with db_api.CONTEXT_READER.independent.using(context):
                 self.weigh(guards)
             refused = self.error()
-            for event in self._events(refused is not None):
-                record.write(self.request.context, event)
+            met = list(self._encounters(refused is not None))
         except Exception as error:
             if self._is_binding:
                 raise
@@ -70,9 +71,11 @@ class Decision:
                 LOG.exception(
                     "Could not check this request for port locks, so it passes as on stock."
                 )
-            return
+            refused, met = None, []
         if refused:
+            record.write(context, settings, met)
             raise refused
+        return functools.partial(record.write, context, settings, met)
 
     def weigh(self, guards: Mapping[Protection, Guard]) -> Decision:
         """Do all the reading, in the caller's transaction."""
@@ -132,45 +135,41 @@ class Decision:
             return True
         return self.request.once(nova_api.has_server, holder.server, holder.port)
 
-    def _events(self, refused: bool) -> Iterator[record.Event]:
+    def _encounters(self, refused: bool) -> Iterator[record.Encounter]:
         """The refusal. Or one for the audit, one for the tag, and one for each waiver."""
         if refused and (refusal := self.refusal):
             exists = self._exists(refusal.protection, refusal.holder)
-            yield self._event(api.REFUSAL_LINE, self._blocked[0], refusal.holder, exists)
+            yield self._met(api.REFUSAL_LINE, self._blocked[0], refusal.holder, exists)
             return
         seen = set()
-        for verdict in self._verdicts:
+        for verdict in () if self.denied_by_policy else self._verdicts:
             for way in verdict.passes:
                 audit = way.line == api.AUDIT_LINE
-                if (way.line, way.waiver) in seen or (self.denied_by_policy and not audit):
+                if (way.line, way.waiver) in seen:
                     continue
                 exists = verdict.protection is not Protection.IN_USE or None
                 if audit and (exists := self._exists(verdict.protection, way.holder)) is False:
                     continue
                 seen.add((way.line, way.waiver))
-                yield self._event(way.line, verdict, way.holder, exists, way.waiver)
+                yield self._met(way.line, verdict, way.holder, exists, way.waiver)
 
-    def _event(
+    def _met(
         self,
         line: str,
         verdict: Verdict,
         holder: Holder,
         exists: bool | None,
         waiver: str | None = None,
-    ) -> record.Event:
-        return record.Event(
+    ) -> record.Encounter:
+        return record.Encounter(
             line=line,
             user=self.request.user_id,
-            type=_ERRORS[verdict.protection].__name__,
             action=self.action,
-            resource_type=verdict.finding.resource.type,
-            resource=verdict.finding.resource.id,
+            resource=verdict.finding.resource,
+            holder=holder,
+            type=_ERRORS[verdict.protection].__name__,
             attributes=sorted(verdict.finding.attributes),
-            port=holder.port,
-            server=holder.server,
-            server_checked=bool(exists),
-            holder_project=holder.project_id,
-            denied_by_policy=self.denied_by_policy,
-            address_lock=holder.address_lock,
             waiver=waiver,
+            server_checked=bool(exists),
+            denied_by_policy=self.denied_by_policy,
         )

@@ -54,25 +54,28 @@ def what_to_ask(
 
 def _check(
     method: GuardedMethod, settings: conf.LiveSettings, call: Call, denied_by_policy: bool = False
-) -> None:
+) -> Callable[[], None] | None:
+    """Raise a refusal, or return what records the request once it has succeeded."""
     context = call["context"]
     # Another plugin may have committed its own part, so it is too late to refuse.
     if callers.is_neutron(context) or upstream.serves_another_plugin(method.target):
-        return
+        return None
     for_a_port = upstream.request_state().get("resource") == "port"
     request, guards = what_to_ask(method, context, call.arguments, settings.current, for_a_port)
-    Decision(request, method.action, denied_by_policy).enforce(guards)
+    return Decision(request, method.action, denied_by_policy).enforce(guards)
 
 
-def checked_once(check: Callable[[Call], None], call: Call) -> object:
+def checked_once(check: Callable[[Call], Callable[[], None] | None], call: Call) -> object:
     """Make the call, after the check if it is the outermost of the guarded calls."""
-    if not _admitted.get():
-        check(call)
+    record_success = None if _admitted.get() else check(call)
     token = _admitted.set(True)
     try:
-        return call.proceed()
+        result = call.proceed()
     finally:
         _admitted.reset(token)
+    if record_success:
+        record_success()
+    return result
 
 
 def _explain_denied_delete(settings: conf.LiveSettings, call: Call) -> object:

@@ -131,6 +131,17 @@ _ADDRESS_LOCKS = [
     ),
 ]
 
+_EVENTS = [
+    _rule(
+        rules.GET_EVENT,
+        f"{_ADMIN} or {_READER}",
+        "Read the history of a project's locks. A role that passes for any project, such as an "
+        "auditor's, sees that of all",
+        "GET",
+        [api.EVENT_PATH, api.EVENT_PATH + "/{id}"],
+    )
+]
+
 
 def list_rules() -> list[policy.RuleDefault]:
-    return [*_LOCKS, *_WAIVERS, *_ADDRESS_LOCKS]
+    return [*_LOCKS, *_WAIVERS, *_ADDRESS_LOCKS, *_EVENTS]

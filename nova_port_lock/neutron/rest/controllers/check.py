@@ -93,6 +93,10 @@ class CheckController:
     def index(self, **query: object) -> object:
         if pecan.request.method != "POST":
             raise exceptions.PortLockNotFound(id="check")
-        request = request_of(upstream.callers_context(), self._settings, fields.sent_body())
-        Decision(request, "update").enforce(GUARDS)
+        body = fields.sent_body()
+        request = request_of(upstream.callers_context(), self._settings, body)
+        record_success = Decision(request, "update").enforce(GUARDS)
+        # Nova says this before its change, and asks again without it once that has succeeded.
+        if not body.get("pending"):
+            record_success()
         return pecan.Response(status=204)

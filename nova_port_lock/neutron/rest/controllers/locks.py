@@ -19,6 +19,7 @@ from nova_port_lock.neutron.db.locks import StoredLock
 from nova_port_lock.neutron.db.reads import Condition, Page
 from nova_port_lock.neutron.gate import callers, record, rules, states
 from nova_port_lock.neutron.guards import path, resources
+from nova_port_lock.neutron.guards.findings import Holder, Resource
 from nova_port_lock.neutron.rest import lists, lock_bodies
 from nova_port_lock.neutron.rest.controllers import bulk, check, preview, records
 from nova_port_lock.neutron.rest.fields import choice
@@ -95,10 +96,15 @@ class LocksMixin:
         return bodies[-page.limit :] if page.limit and page.page_reverse else bodies[: page.limit]
 
     def delete_port_lock(self, context: Context, id: str, revision: str | None = None) -> None:
-        locks.delete(context, id, revision)
+        settings = self.settings.current
         # Nova and the sync always name a revision; a person with Nova's account wouldn't.
-        if revision is None or not callers.is_service(context, self.settings.current):
-            record.log_line(api.BREAK_GLASS_LINE, context, server=id)
+        by_hand = revision is None or not callers.is_service(context, settings)
+        lock = locks.find(context, id) if by_hand else None
+        locks.delete(context, id, revision)
+        if lock:
+            server, holder = Resource("server", lock.id), Holder(lock.project_id, lock.id)
+            met = record.Encounter(api.BREAK_GLASS_LINE, context.user_id, "delete", server, holder)
+            record.write(context, settings, [met])
 
 
 class _PathController:

@@ -1,10 +1,11 @@
-"""The controller for waivers and address locks, which are made and ended, but never changed."""
+"""The controller for waivers, address locks and events, none of which can be changed."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 import pecan
+from neutron_lib.context import Context
 from neutron_lib.plugins import directory
 
 from nova_port_lock import api
@@ -17,11 +18,24 @@ class _RecordController(upstream.ItemController):
     def plugin_updater(self, *args: object) -> None:
         pecan.abort(405)
 
+    def plugin_deleter(self, *args: object) -> None:
+        getattr(self.plugin, f"delete_{self.resource}", self.plugin_updater)(*args)
+
 
 class _RecordsController(upstream.CollectionsController):
     item_controller_class = _RecordController
 
+    def plugin_lister(self, context: Context, **query: object) -> object:
+        """List one page at most. Neutron's helper then adds the link to the next."""
+        helper = pecan.request.context["pagination_helper"]
+        helper.limit = min(helper.limit or api.MAX_PAGE, api.MAX_PAGE)
+        helper.marker = pecan.request.GET.get("marker")
+        helper.update_args(query)
+        return getattr(self.plugin, f"get_{self.collection}")(context, **query)
+
     def create(self, resources: list[Body]) -> object:
+        if not hasattr(self.plugin, f"create_{self.resource}"):
+            pecan.abort(405)
         if len(resources) > api.MAX_RECORDS:
             raise InvalidField(self.collection, f"it may have {api.MAX_RECORDS} items at most")
         if any(names_a_project(self.collection, self.resource)):

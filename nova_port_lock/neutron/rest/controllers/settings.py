@@ -58,5 +58,6 @@ class SettingsController(upstream.Controller):
             **settings.modes,
             "enforced_projects": None if projects is None else sorted(projects),
             "waiver_retention_days": settings.waiver_retention_days,
+            "event_retention_days": settings.event_retention_days,
             "config_warnings": self._settings.warnings() if is_operator else [],
         }

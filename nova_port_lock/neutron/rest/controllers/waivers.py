@@ -188,7 +188,10 @@ class WaiversMixin:
     ) -> list[Body]:
         lists.require_complete_if_asked(api.WAIVERS)
         filters, page, rule = dict(filters), Page(**paging), rules.GET_WAIVER
-        days = self.settings.current.waiver_retention_days
+        if any(filters.get("ended", ())) and page.sorts == [("id", True)]:
+            # These may be very many, and no index has a project's by id.
+            page = page._replace(sorts=[("created_at", True), ("id", True)])
+        page, days = page.along_an_index(), self.settings.current.waiver_retention_days
         conditions = list(_conditions(filters))
         conditions += lists.readable(context, rule, models.waivers.c.project_id)
         after = lists.marked(context, rule, page, lambda id_: store.find(context, id_, days))

@@ -101,5 +101,6 @@ def explain(refusal: Refusal, server_checked: bool, denied_by_policy: bool) -> s
     if not server_checked:
         cause += " Neutron could not check with Nova that the server still exists."
     if denied_by_policy:
-        parts[-1] += f" and then disown it: openstack port unset --device-owner {holder.port}"
+        # Before the last way out, whose command must end the text to be pasted.
+        parts.insert(-1, "Policy lets you delete it only after openstack port unset --device-owner")
     return _sentences(cause, *parts)

@@ -84,6 +84,8 @@ def route(request: Request, method: str, path: str, body: Body | None) -> Routed
     current = _load(request, steps[-1], *parent_ids.values())
 
     resource, collection = controller.resource, controller.collection
+    if resource.startswith("alias_") and "qos_policy_id" in current:
+        owner = request.once(Getter("get_policy", controller.plugin), current["qos_policy_id"])
     arguments: list[object] = [] if id_ is None else [id_]
     keywords: Body = dict(parent_ids)
     sent: list[Body] = [{}]

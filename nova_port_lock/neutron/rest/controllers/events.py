@@ -56,7 +56,9 @@ def _of_servers(context: Context, ids: set[str]) -> list[Condition]:
         if callers.may(context, rules.GET_EVENT, lock.project_id)
     ]
     ways = [
-        way for each in path.ways_from(context, resources.HELD, readable).values() for way in each
+        way
+        for each in path.ways_from(context, resources.HELD + resources.WITH_PORT, readable).values()
+        for way in each
     ]
     # What follows several parents is recorded under any one of them.
     shared = {way.resource.id for way in ways if way.link.shared}

@@ -8,7 +8,7 @@ import functools
 import random
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -31,6 +31,8 @@ _PURGED_AT_ONCE = 100
 _SPAN = datetime.timedelta(hours=1)
 # Up to here each alternative of a filter gets a query of its own, which reads one page at most.
 _MAX_ALTERNATIVES = 100
+# A key in a pooled connection's `info`.
+_OWN_LIMITS = "nova_port_lock.time_limits"
 
 
 class Event(NamedTuple):
@@ -159,14 +161,21 @@ def _giving_up(connection: sa.engine.Connection, deadline: float) -> Iterator[No
     if not getattr(connection.dialect, "is_mariadb", False):
         # MySQL has only these, in whole seconds.
         limits = {"lock_wait_timeout": "1", "innodb_lock_wait_timeout": "1"}
-    saving = (f"@port_lock_{name} = @@{name}, {name} = {limits[name]}" for name in limits)
-    connection.exec_driver_sql(f"SET {', '.join(saving)}")
+    if _OWN_LIMITS not in connection.info:
+        asking = f"SELECT {', '.join(f'@@{name} AS {name}' for name in limits)}"
+        connection.info[_OWN_LIMITS] = dict(connection.exec_driver_sql(asking).mappings().one())
+    _set(connection, limits)
     try:
         yield
     finally:
         if not connection.invalidated:
-            restoring = (f"{name} = @port_lock_{name}" for name in limits)
-            connection.exec_driver_sql(f"SET {', '.join(restoring)}")
+            _set(connection, connection.info[_OWN_LIMITS])
+
+
+def _set(connection: sa.engine.Connection, variables: Mapping[str, object]) -> None:
+    # Plain values: a proxy stops sharing a connection whose settings it can't follow.
+    for name, value in variables.items():
+        connection.exec_driver_sql(f"SET SESSION {name} = {value}")
 
 
 def add(context: Context, new: Sequence[Event], request_id: str, retention_days: int) -> None:

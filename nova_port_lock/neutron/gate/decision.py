@@ -24,6 +24,7 @@ from nova_port_lock.neutron.guards.request import Request
 
 LOG = log.getLogger(__name__)
 
+_NOVA_IS_SILENT = object()
 _ERRORS = {
     Protection.ADDRESS: exceptions.AddressLocked,
     Protection.PORT: exceptions.PortLocked,
@@ -133,7 +134,13 @@ class Decision:
         """Whether the holder's server exists, or None if Nova can't tell. A lock is proof."""
         if protection is not Protection.IN_USE:
             return True
-        return self.request.once(nova_api.has_server, holder.server, holder.port)
+        answers = self.request.answers
+        # A preview mustn't wait for a silent Nova a thousand times.
+        if answers.get(_NOVA_IS_SILENT):
+            return None
+        exists = self.request.once(nova_api.has_server, holder.server, holder.port)
+        answers[_NOVA_IS_SILENT] = exists is None
+        return exists
 
     def _encounters(self, refused: bool) -> Iterator[record.Encounter]:
         """The refusal. Or one for the audit, one for the tag, and one for each waiver."""

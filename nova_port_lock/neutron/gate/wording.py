@@ -102,5 +102,6 @@ def explain(refusal: Refusal, server_checked: bool, denied_by_policy: bool) -> s
         cause += " Neutron could not check with Nova that the server still exists."
     if denied_by_policy:
         # Before the last way out, whose command must end the text to be pasted.
-        parts.insert(-1, "Policy lets you delete it only after openstack port unset --device-owner")
+        disown = f"openstack port unset --device-owner {holder.port}"
+        parts.insert(-1, f"Policy lets you delete it only once it is disowned: {disown}")
     return _sentences(cause, *parts)

@@ -125,8 +125,8 @@ def _ways_out(
             in_use = any(verdict.protection is Protection.IN_USE for verdict in blocked)
             detach = holder.port if in_use or finding.needs_detach else None
             yield {"type": "unlock", "server": holder.server, "detach": detach}
-        # No waiver allows what policy denies.
-        if not denied_by_policy:
+        # No waiver allows what policy denies, or what Neutron itself refuses.
+        if not (denied_by_policy or finding.stock_error):
             yield from _waiver(request, refusal, blocked)
 
 

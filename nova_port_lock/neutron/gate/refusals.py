@@ -67,7 +67,11 @@ def _is_admin(request: Request) -> bool:
 def _waivable(request: Request, refusal: Refusal) -> Iterator[tuple[str, owners.Owned]]:
     """What a waiver could name, narrowest first."""
     finding, holder = refusal.finding, refusal.holder
-    for type_, id_ in filter(None, (finding.port, finding.resource, holder.parent)):
+    # Nova's own calls are about a whole server, whichever port they end up changing.
+    named = (
+        () if finding.resource.type == "server" else (finding.port, finding.resource, holder.parent)
+    )
+    for type_, id_ in filter(None, named):
         if id_ and type_ in api.TAGGABLE_TYPES and (found := request.once(owners.find, type_, id_)):
             yield type_, found
     # Nova may describe a lock that we have yet to store, of a server with no port.

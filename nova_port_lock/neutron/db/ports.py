@@ -48,18 +48,21 @@ def _names(lock: sa.FromClause, port: sa.FromClause) -> Condition:
     return sa.and_(lock.c.id == port.c.device_id, lock.c.project_id == port.c.project_id)
 
 
+def _is_bound(port: sa.FromClause) -> Condition:
+    """Whether it has a host, which only Nova or an admin can give or take."""
+    binding = upstream.bindings.alias()
+    has_host = binding.c.port_id == port.c.id, binding.c.status == ACTIVE, binding.c.host != ""
+    return sa.exists().where(*has_host).correlate_except(binding)
+
+
 def covers(lock: sa.FromClause, port: sa.FromClause) -> Condition:
     """The definition of a locked port. Nova finds a server's ports by device_id alone.
 
-    Before Nova deletes one, it clears both the owner and the host, which no tenant can.
+    Before Nova deletes one, it clears both the owner and the host.
     """
-    binding = upstream.bindings.alias()
-    is_bound = sa.exists().where(
-        binding.c.port_id == port.c.id, binding.c.status == ACTIVE, binding.c.host != ""
-    )
     # By length: to MySQL, a space equals the empty text.
     has_owner = sa.func.length(port.c.device_owner) > 0
-    return _names(lock, port) & (has_owner | is_bound.correlate_except(binding))
+    return _names(lock, port) & (has_owner | _is_bound(port))
 
 
 def _lock_of_trunk(trunk_id: Column) -> Column:
@@ -138,8 +141,19 @@ _OF_SERVER = sa.select(ports.c.id).where(
     ports.c.device_id == ID, ports.c.project_id == reads.PROJECT
 )
 _NOT_COVERED = sa.select(locks.c.id, ports.c.id).where(
-    locks.c.id.in_(reads.IDS), ports.c.device_id == locks.c.id, ~covers(locks, ports)
+    locks.c.id.in_(reads.IDS),
+    ports.c.device_id == locks.c.id,
+    ~covers(locks, ports),
+    # A stranger can write the server's id on a spare port.
+    _names(locks, ports) | _is_bound(ports),
 )
+_BINDING = sa.select(upstream.bindings.c.host).where(
+    upstream.bindings.c.port_id == ID, upstream.bindings.c.host == sa.bindparam("host")
+)
+
+
+def has_binding(context: Context, port_id: str | None, host: str) -> bool:
+    return bool(reads.rows(context, _BINDING, id=port_id, host=host))
 
 
 def not_covered(context: Context, lock_ids: Set[str]) -> list[tuple[str, str]]:

@@ -11,6 +11,8 @@ import sqlalchemy as sa
 from neutron_lib.context import Context
 from neutron_lib.db import api as db_api
 from neutron_lib.db import model_query
+from neutron_lib.db import utils as db_utils
+from oslo_db.sqlalchemy import utils as sa_utils
 from oslo_log import log
 from sqlalchemy import orm
 
@@ -134,9 +136,12 @@ def search(
         name: values if name == "reason" else list(map(comparable, values))
         for name, values in filters.items()
     }
-    query = model_query.get_collection_query(
-        context, model, wanted, page.sorts, marker_obj=after, page_reverse=page.page_reverse
-    )
+    query = model_query.get_collection_query(context, model, wanted).filter(*conditions)
+    if page.sorts:
+        # Not Neutron's own paging, which would add an address lock's nullable keys to the order.
+        keys = db_utils.get_and_validate_sort_keys(page.sorts, model)
+        directions = db_utils.get_sort_dirs(page.sorts, page.page_reverse)
+        query = sa_utils.paginate_query(query, model, None, keys, after, sort_dirs=directions)
     limit = min(page.limit or _MAX_LIMIT, _MAX_LIMIT)
-    found = list(query.filter(*conditions).with_entities(*columns).limit(limit))
+    found = list(query.with_entities(*columns).limit(limit))
     return found[::-1] if page.limit and page.page_reverse else found

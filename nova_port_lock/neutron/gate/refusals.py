@@ -32,6 +32,13 @@ class Refusal:
     locks: int
     ways_out: Sequence[WayOut] = ()
 
+    def within(self) -> list[tuple[str, str | None]]:
+        """The server and the project, if all locks in the way are of that one."""
+        project, server = ("project", self.holder.project_id), ("server", self.holder.server)
+        if self.locks == 1:
+            return [project, server]
+        return [project] if self.protection is Protection.PATH else []
+
     def body(self) -> dict[str, object]:
         """NeutronError.port_lock, cut down to what the caller may read."""
         of_holder = {

@@ -6,10 +6,11 @@ import dataclasses
 import urllib.parse
 from typing import NamedTuple
 
-from neutron_lib import constants
+from neutron_lib import constants, exceptions
 from webob import exc
 
 from nova_port_lock.neutron import upstream
+from nova_port_lock.neutron.db import ports
 from nova_port_lock.neutron.guards.declaration import Operation
 from nova_port_lock.neutron.guards.request import Request
 from nova_port_lock.neutron.upstream import Body, Getter
@@ -33,6 +34,7 @@ class Routed:
     operation: Operation
     # As Neutron names them in a body and in its policy.
     resource: str
+    rule_to_show: str
     collection: str
     # What Neutron checks its policy against, one for each resource that is sent.
     targets: list[Body]
@@ -57,6 +59,11 @@ def _steps(path: str) -> tuple[list[_Step], list[str]]:
 def _load(request: Request, step: _Step, *parent_id: str | None) -> Body:
     controller = step.controller
     if step.id is None or controller.resource in _NEVER_LOADED:
+        return {}
+    if controller.resource == "binding":
+        # Neutron's own getter refuses to run in a transaction.
+        if not ports.has_binding(request.context, parent_id[0], step.id):
+            raise exceptions.NotFound()
         return {}
     return request.once(
         Getter(controller.plugin_handlers["show"], controller.plugin), step.id, *parent_id
@@ -111,4 +118,6 @@ def route(request: Request, method: str, path: str, body: Body | None) -> Routed
     if method == "PUT":
         targets[0][constants.ATTRIBUTES_TO_UPDATE] = list(sent[0])
     operation = Operation(controller.plugin, handler, tuple(arguments), keywords, current)
-    return Routed(operation, resource, collection, targets, project_id)
+    return Routed(
+        operation, resource, controller.plugin_handlers["show"], collection, targets, project_id
+    )

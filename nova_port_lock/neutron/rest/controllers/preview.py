@@ -5,9 +5,8 @@ It asks the guards and the gate that a real request meets, inside a transaction 
 
 from __future__ import annotations
 
-import collections
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import pecan
@@ -33,10 +32,13 @@ from nova_port_lock.neutron.upstream import Body
 
 LOG = log.getLogger(__name__)
 
+_WIDTH = {"project": 0, "server": 1}
 _MAX_PATH = 2048
 # Some of Neutron's messages repeat the whole value that they reject.
 _MAX_REASON = 500
 _REJECTIONS = (neutron_exceptions.NeutronException, exc.HTTPClientError)
+# The same for every resource, so that a stranger can't tell a hidden one from none.
+_NOT_FOUND = "The resource could not be found."
 _DENIED = "Neutron's policy doesn't let you make this request."
 
 
@@ -52,6 +54,11 @@ class _Result:
     refusal: Body | None = None
     dependents: int | None = None
     reason: str | None = None
+    # Not for the caller: the wider waivers, as type and id, that would pass the same holders.
+    within: Collection[tuple[str, str | None]] = ()
+
+    def body(self) -> Body:
+        return {name: value for name, value in vars(self).items() if name != "within"}
 
 
 def _questions() -> Iterator[_Question]:
@@ -92,6 +99,9 @@ class _Preview:
             error = decision and decision.error()
         except (exceptions.PortLockUnavailable, db_exception.DBError):
             raise
+        except neutron_exceptions.NotFound as missing:
+            is_lock = isinstance(missing, exceptions.PortLockNotFound)
+            return _Result("unknown", reason=str(missing) if is_lock else _NOT_FOUND)
         except Exception as odd:
             if not isinstance(odd, _REJECTIONS):
                 # Neutron's validators, too, fail so on some shapes.
@@ -101,10 +111,11 @@ class _Preview:
         if error and decision and decision.refusal:
             named = {"type": type(error).__name__, "message": str(error)}
             result.verdict, result.refusal = "refused", decision.refusal.body() | named
+            result.within = decision.refusal.within()
         return result
 
-    def _allowed(self, routed: routing.Routed) -> bool:
-        rule = routed.operation.handler.removesuffix("_bulk")
+    def _allowed(self, routed: routing.Routed, rule: str | None = None) -> bool:
+        rule = rule or routed.operation.handler.removesuffix("_bulk")
         return all(
             upstream.check_policy(self._context, rule, target, pluralized=routed.collection)
             for target in routed.targets
@@ -137,6 +148,8 @@ class _Preview:
         decision = Decision(request, method.action if method else "", explained).weigh(guards)
         # Policy comes first in a real request, and keeps another project's locks a secret.
         if (decision.refusal or not is_own) and not explained and not self._allowed(routed):
+            if not (is_own or self._allowed(routed, routed.rule_to_show)):
+                raise neutron_exceptions.NotFound()
             result.verdict, result.reason = "unknown", _DENIED
             return None
         return decision
@@ -157,12 +170,18 @@ def _dependents(
 
 
 def _waivers(results: list[_Result]) -> list[Body]:
-    """The waivers that the refusals offer, with one for each resource."""
-    allowed: dict[tuple[str, str], set[str]] = collections.defaultdict(set)
-    for result in results:
-        for way in result.refusal["ways_out"] if result.refusal else ():
-            if way["type"] == "waiver":
-                allowed[way["resource_type"], way["resource_id"]].update(way["allow"])
+    """The waivers that the refusals offer: one for each resource, and none within another."""
+    offers = [
+        ((way["resource_type"], way["resource_id"]), set(way["allow"]), result.within)
+        for result in results
+        for way in (result.refusal["ways_out"] if result.refusal else ())
+        if way["type"] == "waiver"
+    ]
+    allowed: dict[tuple[str, str | None], set[str]] = {}
+    # The widest first.
+    for named, names, within in sorted(offers, key=lambda each: _WIDTH.get(each[0][0], 2)):
+        if not any(names <= allowed.get(wider, set()) for wider in within):
+            allowed.setdefault(named, set()).update(names)
     return [
         {"resource_type": type_, "resource_id": id_, "allow": sorted(names)}
         for (type_, id_), names in allowed.items()
@@ -181,4 +200,4 @@ class PreviewController:
         upstream.enforce_policy(context, rules.PREVIEW, {"project_id": context.project_id})
         questions = list(_questions())
         results = list(map(_Preview(context, self._settings).answer, questions))
-        return {"results": list(map(vars, results)), "waivers": _waivers(results)}
+        return {"results": [each.body() for each in results], "waivers": _waivers(results)}

@@ -99,10 +99,13 @@ class Neutron:
         deadline = None if timeout is None else time.monotonic() + timeout
         return dataclasses.replace(self, _request_id=request_id, _deadline=deadline)
 
-    def check(self, user: client.Client, lock: api.Lock, attribute: str) -> str | None:
+    def check(
+        self, user: client.Client, lock: api.Lock, attribute: str, pending: bool
+    ) -> str | None:
         """The words of Neutron's refusal, if the user may not change this on the server's ports.
 
         `user` is the client that would make the change. The question carries the same tokens.
+        While the change is `pending`, Neutron records a refusal, but not a pass.
         """
         http = self._client.httpclient
         with errors.translated(GROUP), session.until(self._deadline):
@@ -111,7 +114,7 @@ class Neutron:
             session=http.session, auth=user.httpclient.auth, endpoint_override=url
         )
         relay.raise_refusals(asker)
-        body = {api.RESOURCE: lock._asdict(), "attributes": [attribute]}
+        body = {api.RESOURCE: lock._asdict(), "attributes": [attribute], "pending": pending}
         try:
             dataclasses.replace(self, _client=asker)._call("POST", api.CHECK_PATH, body=body)
         except errors.NeutronError as error:

@@ -16,6 +16,8 @@ from tests.support.waivers import end, lock_address, try_address_lock, waive
 
 pytestmark = pytest.mark.galera
 
+DISABLE = {"port": {"admin_state_up": False}}
+
 
 def at_b(user):
     site = user.cloud.site
@@ -223,3 +225,44 @@ def test_a_connection_goes_back_to_its_pool_with_the_operators_own_setting(cloud
     engine.dispose()
 
     assert (during, after, second) == (3, 2, first)
+
+
+def test_the_preview_and_a_locks_protection_see_a_fresh_lock_and_a_fresh_waiver(
+    alice, lock_port, cloud
+):
+    alice_b, port = at_b(alice), alice.new_port(alice.network())
+    question = {"requests": [{"method": "PUT", "path": f"/ports/{port}", "body": DISABLE}]}
+
+    def ask_b_after(change):
+        with lag(cloud) as start:
+            server = change()
+            preview = start(alice_b.neutron.post, api.PREVIEW_PATH, json=question)
+            shown = start(alice_b.neutron.get, f"{api.PATH}/{server}?fields={api.PROTECTION}")
+        (result,) = ok(preview.result())["results"]
+        return server, result["verdict"], ok(shown.result())[api.RESOURCE][api.PROTECTION]
+
+    server, *locked = ask_b_after(lambda: lock_port(port, locked_by="owner"))
+    _, *waived = ask_b_after(
+        lambda: waive(alice, "server", server, allow=["admin_state_up"])["resource_id"]
+    )
+
+    assert (locked, waived) == (["refused", "full"], ["passes", "partial"])
+
+
+def test_refusals_on_both_nodes_at_once_are_counted_in_one_row_an_hour(alice, lock_port, cloud):
+    port = alice.new_port()
+    server = lock_port(port)
+    callers = [alice.through(), alice.through(), at_b(alice), at_b(alice)]
+    galera.catch_up(cloud.site)
+
+    def insist(user):
+        for _ in range(10):
+            refusal(user.update_port(port, admin_state_up=False))
+
+    with futures.ThreadPoolExecutor(len(callers)) as pool:
+        list(pool.map(insist, callers))
+
+    for user in (alice, at_b(alice)):
+        events = ok(user.neutron.get(api.EVENT_PATH, params={"server": server}))[api.EVENTS]
+        assert sum(each["count"] for each in events) == 40
+        assert len(events) == len({each["first_at"][: len("2000-01-01T00")] for each in events})

@@ -137,6 +137,37 @@ def test_a_question_that_fails_stops_the_call_only_where_the_lock_is_enforced(
             assert list(answers()) == [202] * 3, options
 
 
+def history(user, server):
+    events = ok(user.neutron.get(api.EVENT_PATH, params={"server": server.id}))[api.EVENTS]
+    return [(each["outcome"], each["user_id"], each["count"]) for each in events], events
+
+
+def test_a_refused_call_and_a_waived_one_are_events_but_one_that_fails_is_not(locked, alice, group):
+    add = ("addSecurityGroup", {"name": group})
+    message(alice.act(locked, *add))
+    waive(alice, locked, "security_groups")
+    assert alice.act(locked, "removeSecurityGroup", {"name": group}).status_code == 404
+    assert history(alice, locked)[0] == [("refused", alice.id, 1)]
+
+    added = alice.act(locked, *add)
+
+    ok(added)
+    summary, (waived, _) = history(alice, locked)
+    assert summary == [("waived", alice.id, 1), ("refused", alice.id, 1)]
+    assert waived["attributes"] == ["security_groups"] and waived["waiver"]
+    assert waived["request_id"] == added.headers["X-OpenStack-Request-ID"]
+
+
+def test_a_call_whose_event_cannot_be_recorded_succeeds_all_the_same(locked, alice, group, neutron):
+    waive(alice, locked, "security_groups")
+
+    with neutron.fault(f'{api.CHECK_PATH} .*"pending": false', "error"):
+        ok(alice.act(locked, "addSecurityGroup", {"name": group}))
+
+    assert group in alice.port(locked.port)["security_groups"]
+    assert history(alice, locked)[0] == []
+
+
 def test_an_unlocked_servers_calls_ask_neutron_nothing_of_ours(server, alice, group, neutron):
     with neutron.journal() as served:
         ok(alice.act(server, "addSecurityGroup", {"name": group}))

@@ -12,7 +12,13 @@ from sandbox import config
 from tests.support.user import User, ok, refusal
 from tests.upgrade import story
 
-OUR_TABLES = {"port_locks", "port_lock_waivers", "address_locks", "alembic_version_nova_port_lock"}
+OUR_TABLES = {
+    "port_locks",
+    "port_lock_waivers",
+    "port_lock_events",
+    "address_locks",
+    "alembic_version_nova_port_lock",
+}
 
 
 def our_tables(engine):

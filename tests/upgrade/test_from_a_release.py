@@ -128,6 +128,7 @@ def test_what_is_stored_comes_through_whole_and_the_old_nova_half_works_meanwhil
         assert_unchanged(before, stored(cloud, admin, tables))
         for user, server in ((alice, by_owner), (admin, by_admin)):
             refusal(user.delete_port(server.port))
+        assert len(ok(alice.neutron.get(api.EVENT_PATH))[api.EVENTS]) == 2
         story.assert_the_halves_work_together(cloud)
         if version == "1.2":
             check_effects()

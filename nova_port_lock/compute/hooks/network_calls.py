@@ -8,6 +8,7 @@ take an address or a rule away goes to Neutron marked as the user's own.
 from __future__ import annotations
 
 import contextvars
+import functools
 import json
 
 from nova.context import RequestContext
@@ -41,8 +42,9 @@ def _why_not(context: RequestContext, lock: api.Lock, attribute: str) -> str | N
     ours = f"Server {lock.device_id} is locked, and so is its network. {_way_out(context, lock)}"
     # Nova's own lock keeps everyone but an admin from the fixed IPs, so no waiver would help.
     can_waive = context.is_admin or attribute != "fixed_ips"
+    user = nova_neutron.get_client(context).base_client
     try:
-        refusal = neutron.check(nova_neutron.get_client(context).base_client, lock, attribute)
+        refusal = neutron.check(user, lock, attribute, pending=True)
     except NeutronError as error:
         # A question that we added may stop the call only where a lock would.
         if not neutron.enforces_locks_in(lock.project_id):
@@ -53,8 +55,8 @@ def _why_not(context: RequestContext, lock: api.Lock, attribute: str) -> str | N
     return refusal if refusal is None or can_waive else ours
 
 
-def _check_server(call: Call, attribute: str) -> None:
-    """`attribute` is what the call changes, by the name that a waiver allows it."""
+def _check_server(call: Call, attribute: str) -> api.Lock | None:
+    """Raise if the server's lock is in the way. Returns the lock, if the call passes one."""
     context, instance = call["context"], call["instance"]
     server_id = instance.uuid
     try:
@@ -64,7 +66,7 @@ def _check_server(call: Call, attribute: str) -> None:
         message = None if lock is None else _why_not(context, lock, attribute)
     except ExtensionMissing as error:
         LOG.warning("Not checking the server's port lock. %s", error, instance=instance)
-        return
+        return None
     except (NeutronError, db_exception.DBError) as error:
         LOG.warning("Could not check for a port lock: %s", error)
         raise exceptions.NeutronDidNotConfirm(
@@ -74,14 +76,30 @@ def _check_server(call: Call, attribute: str) -> None:
         raise exceptions.ServerLocked(
             message, server=server_id, resource_type="server", resource=server_id
         )
+    return lock
 
 
-def _changing(attribute: str) -> Wrapper:
-    def check_first(call: Call) -> object:
-        _check_server(call, attribute)
-        return call.proceed()
+def _record_pass(context: RequestContext, lock: api.Lock, attribute: str) -> None:
+    """The change is made by now, so nothing here may fail the call."""
+    try:
+        user = nova_neutron.get_client(context).base_client
+        connection.neutron(context).check(user, lock, attribute, pending=False)
+    except Exception as error:
+        LOG.warning(
+            "Could not add this call to the port lock's history: %s",
+            error,
+            instance_uuid=lock.device_id,
+            exc_info=not isinstance(error, NeutronError),
+        )
 
-    return check_first
+
+def _change(attribute: str, call: Call) -> object:
+    """`attribute` is what the call changes, by the name that a waiver allows it."""
+    passed = _check_server(call, attribute)
+    result = call.proceed()
+    if passed:
+        _record_pass(call["context"], passed, attribute)
+    return result
 
 
 def _relay(call: Call, resource_type: str, resource: object) -> object:
@@ -94,8 +112,8 @@ def _relay(call: Call, resource_type: str, resource: object) -> object:
 
 def _add_floating_ip(call: Call) -> object:
     """The address may be taken from another server than the one named."""
-    _check_server(call, "port_id")
-    return _relay(call, "floatingip", call["floating_address"])
+    relayed = functools.partial(_relay, call, "floatingip", call["floating_address"])
+    return _change("port_id", Call(call.arguments, relayed))
 
 
 def _change_group(call: Call) -> object:
@@ -149,10 +167,10 @@ def _restore_status(call: Call) -> object:
 
 
 HOOKS: dict[Target, Wrapper] = {
-    upstream.ADD_GROUP: _changing("security_groups"),
-    upstream.REMOVE_GROUP: _changing("security_groups"),
-    upstream.ADD_FIXED_IP: _changing("fixed_ips"),
-    upstream.REMOVE_FIXED_IP: _changing("fixed_ips"),
+    upstream.ADD_GROUP: functools.partial(_change, "security_groups"),
+    upstream.REMOVE_GROUP: functools.partial(_change, "security_groups"),
+    upstream.ADD_FIXED_IP: functools.partial(_change, "fixed_ips"),
+    upstream.REMOVE_FIXED_IP: functools.partial(_change, "fixed_ips"),
     # For an address lock. The user has had their 202 by now, and Nova ignores any error here.
     upstream.REMOVE_FIXED_IP_ON_HOST: lambda call: _relay(call, "server", call["instance"].uuid),
     upstream.ADD_FLOATING_IP: _add_floating_ip,

@@ -5,6 +5,7 @@ It asks the guards and the gate that a real request meets, inside a transaction 
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from webob import exc
 
 from nova_port_lock import api
 from nova_port_lock.neutron import conf, exceptions, upstream
+from nova_port_lock.neutron.db import reads
 from nova_port_lock.neutron.exceptions import InvalidField
 from nova_port_lock.neutron.gate import callers, installation, rules
 from nova_port_lock.neutron.gate.decision import Decision
@@ -94,7 +96,9 @@ class _Preview:
     def answer(self, question: _Question) -> _Result:
         result = _Result()
         try:
-            with db_api.CONTEXT_READER.using(self._context):
+            with db_api.CONTEXT_READER.using(self._context) as session:
+                # Now, as the first read is a plugin's, and fixes what the rest will see.
+                reads.connection(session)
                 decision = self._decide(question, result)
             error = decision and decision.error()
         except (exceptions.PortLockUnavailable, db_exception.DBError):
@@ -145,7 +149,10 @@ class _Preview:
             )
         # For this one request we answer even if policy denies it, as Neutron 29 does to a member.
         explained = method is ports.DELETE and is_own and not self._allowed(routed)
-        decision = Decision(request, method.action if method else "", explained).weigh(guards)
+        decision = Decision(request, method.action if method else "", explained)
+        # A port in the body that the caller can't see must get the same answer as a missing one.
+        with contextlib.suppress(neutron_exceptions.NotFound):
+            decision.weigh(guards)
         # Policy comes first in a real request, and keeps another project's locks a secret.
         if (decision.refusal or not is_own) and not explained and not self._allowed(routed):
             if not (is_own or self._allowed(routed, routed.rule_to_show)):

@@ -14,6 +14,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from keystoneauth1.adapter import Adapter
+from more_itertools import chunked
 from openstack import exceptions, resource
 from openstack.common import tag
 from oslo_utils import versionutils
@@ -379,9 +380,7 @@ def refusal_of(error: BaseException) -> Refusal | None:
 
 def in_batches(ids: Iterable[str]) -> Iterator[list[str]]:
     """The ids, in lists short enough for one request's `id` filter."""
-    distinct = sorted(set(ids))
-    for start in range(0, len(distinct), _IDS_PER_REQUEST):
-        yield distinct[start : start + _IDS_PER_REQUEST]
+    return chunked(sorted(set(ids)), _IDS_PER_REQUEST)
 
 
 def _resources(session: Adapter, resource_type: str, **filters: object) -> list[PathResource]:

@@ -8,7 +8,6 @@ from django import conf
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from horizon import exceptions
-from horizon.utils.memoized import memoized
 from keystoneauth1 import exceptions as keystoneauth_errors
 from keystoneauth1 import session, token_endpoint
 from openstack import connection
@@ -31,29 +30,35 @@ ERRORS = (
     requests_errors.RequestException,
     exceptions.ServiceCatalogException,
 )
-# In request.horizon: Neutron's settings, or the error that reading them gave.
+# The first microversion with a lock's reason, and with the filter `locked`.
+_NOVA_VERSION = "2.73"
+# In request.horizon: each service's connection, and Neutron's settings or their error.
+_CONNECTIONS = "port_lock_connections"
 _SETTINGS = "port_lock_settings"
 
 
 def _connection(request: HttpRequest, service: str) -> connection.Connection:
-    options = conf.settings
-    http = session.Session(
-        auth=token_endpoint.Token(base.url_for(request, service), request.user.token.id),
-        original_ip=auth_utils.get_client_ip(request),
-        verify=not options.OPENSTACK_SSL_NO_VERIFY and (options.OPENSTACK_SSL_CACERT or True),
-        timeout=getattr(options, "PORT_LOCK_TIMEOUT", 10),
-    )
-    return connection.Connection(session=http)
+    made: dict[str, connection.Connection] = request.horizon.setdefault(_CONNECTIONS, {})
+    if service not in made:
+        options = conf.settings
+        http = session.Session(
+            auth=token_endpoint.Token(base.url_for(request, service), request.user.token.id),
+            original_ip=auth_utils.get_client_ip(request),
+            verify=not options.OPENSTACK_SSL_NO_VERIFY and (options.OPENSTACK_SSL_CACERT or True),
+            timeout=getattr(options, "PORT_LOCK_TIMEOUT", 10),
+        )
+        made[service] = connection.Connection(session=http)
+    return made[service]
 
 
-@memoized
 def network(request: HttpRequest) -> network_proxy.Proxy:
     return _connection(request, "network").network
 
 
-@memoized
 def compute(request: HttpRequest) -> compute_proxy.Proxy:
-    return _connection(request, "compute").compute
+    """The connection's own would first ask for the version, and wait thrice for a hanging Nova."""
+    http = _connection(request, "compute").session
+    return compute_proxy.Proxy(http, service_type="compute", default_microversion=_NOVA_VERSION)
 
 
 def _check_version(request: HttpRequest) -> sdk.PortLockSettings | Exception:

@@ -51,9 +51,10 @@ def test_beside_an_older_neutron_half_the_tab_says_so(as_, payroll, older_neutro
     assert "or newer in Neutron, which has 1.1.0" in alice.text("#port_lock")
 
     assert "Address" not in alice.open("/project/routers/").text("#routers")
-    alice.choose(payroll.router, "Clear Gateway")
+    alice.open(ports_tab(payroll.network))
+    alice.choose(payroll.port, "Edit Port").locator("label", has_text="Enable Admin State").click()
     alice.submit()
-    assert f"on the path of locked server {payroll.server.id}" in alice.errors()[0]
+    assert f"belongs to locked server {payroll.server.id}" in alice.errors()[0]
 
 
 @pytest.mark.parametrize(

@@ -33,8 +33,11 @@ __all__ = [
     "PortLock",
     "PortLockSettings",
     "PortLockWaiver",
+    "Preview",
+    "PreviewResult",
     "Refusal",
     "in_batches",
+    "preview",
     "refusal_of",
     "require_version",
     "resources_of",
@@ -140,12 +143,17 @@ class PathEntry(resource.Resource):
     resources_key = "path"
     base_path = api.PATH + "/%(lock_id)s/path"
     allow_list = True
+    _query_mapping = resource.QueryParameters("whole")
 
     lock_id = resource.URI("lock_id")
     #: Neutron's name for one such resource, such as network, security_group or floatingip.
     type = resource.Body("type")
     #: Whether the tag lock-exempt frees it, on itself or on its parent.
     is_exempt = resource.Body("exempt", type=bool)
+    #: held, waived, exempt, audited, off or foreign.
+    state = resource.Body("state")
+    #: The ids of the live waivers that could pass the lock here, for anyone.
+    waivers = resource.Body("waivers")
 
 
 class PathResource(_Filtered, tag.TagMixin):
@@ -207,7 +215,7 @@ class PortLock(_Record):
     base_path = api.PATH
     _query_mapping = _filters(
         *("id", "device_id", "project_id", "tenant_id", "locked_by", "reason", api.REVISION),
-        *(*api.HOLDER_FILTERS, api.DEPENDS_ON),
+        *(*api.HOLDER_FILTERS, api.DEPENDS_ON, "protection"),
     )
 
     device_id = resource.Body("device_id")
@@ -215,6 +223,8 @@ class PortLock(_Record):
     locked_by = resource.Body("locked_by")
     reason = resource.Body("reason")
     revision = resource.Body(api.REVISION)
+    #: full, partial or none. Neutron sends it only where `fields` or a filter names it.
+    protection = resource.Body("protection")
 
     def port_ids(self, session: Adapter) -> Sequence[str]:
         """The ports that the lock covers, each followed by its subports."""
@@ -222,9 +232,9 @@ class PortLock(_Record):
         ports = LockedPort.matching(session, device_id=self.id, project_id=project_id)
         return [*dict.fromkeys(id_ for port in ports for id_ in (port.id, *port.subport_ids))]
 
-    def path(self, session: Adapter) -> Sequence[PathEntry]:
-        """The server's path, whether or not Neutron enforces it."""
-        return [*PathEntry.list(session, lock_id=self.id)]
+    def path(self, session: Adapter, whole: bool = False) -> Sequence[PathEntry]:
+        """The server's path. The whole one also has its ports, and what it uses but can't hold."""
+        return [*PathEntry.list(session, lock_id=self.id, whole="true" if whole else None)]
 
 
 class PortLockWaiver(_Record):
@@ -361,6 +371,12 @@ class Refusal:
         return None
 
 
+def _refusal(data: Mapping[str, Any]) -> Refusal:
+    # A later Neutron half may send more.
+    known = {field.name for field in dataclasses.fields(Refusal)} & data.keys()
+    return Refusal(**{name: data[name] for name in known})
+
+
 def refusal_of(error: BaseException) -> Refusal | None:
     """The refusal behind an exception from the SDK or keystoneauth. None for any other error."""
     response = getattr(error, "response", None)
@@ -371,11 +387,37 @@ def refusal_of(error: BaseException) -> Refusal | None:
         kind, message, data = body["type"], body["message"], body.get(api.REFUSAL_DATA) or {}
     except (AttributeError, LookupError, TypeError, ValueError):
         return None
-    if kind not in api.REFUSALS:
-        return None
-    # A later Neutron half may send more.
-    known = {field.name for field in dataclasses.fields(Refusal)} & data.keys()
-    return Refusal(**{**{name: data[name] for name in known}, "type": kind, "message": message})
+    return _refusal({**data, "type": kind, "message": message}) if kind in api.REFUSALS else None
+
+
+@dataclasses.dataclass(frozen=True)
+class PreviewResult:
+    #: refused, passes or unknown. `passes` means only that no lock is in the way.
+    verdict: str
+    refusal: Refusal | None
+    #: How many other projects' locked servers it would hit. Only for the owner and admins.
+    dependents: int | None
+    #: Why the verdict is unknown.
+    reason: str | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Preview:
+    #: One for each request, in their order.
+    results: Sequence[PreviewResult]
+    #: Those that would let the refused requests pass. With a `reason`, each fits `create_all`.
+    waivers: Sequence[dict[str, object]]
+
+
+def preview(session: Adapter, requests: Iterable[Mapping[str, object]]) -> Preview:
+    """What the locks would say to up to 1,000 requests, each a `method`, `path` and `body`."""
+    response = session.post(f"{api.PATH}/preview", json={"requests": list(requests)})
+    exceptions.raise_from_response(response)
+    answer, results = response.json(), []
+    for each in answer["results"]:
+        refusal = each["refusal"] and _refusal(each["refusal"])
+        results.append(PreviewResult(each["verdict"], refusal, each["dependents"], each["reason"]))
+    return Preview(results, answer["waivers"])
 
 
 def in_batches(ids: Iterable[str]) -> Iterator[list[str]]:

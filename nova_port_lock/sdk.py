@@ -215,7 +215,7 @@ class PortLock(_Record):
     base_path = api.PATH
     _query_mapping = _filters(
         *("id", "device_id", "project_id", "tenant_id", "locked_by", "reason", api.REVISION),
-        *(*api.HOLDER_FILTERS, api.DEPENDS_ON, "protection"),
+        *(*api.HOLDER_FILTERS, api.DEPENDS_ON, api.PROTECTION),
     )
 
     device_id = resource.Body("device_id")
@@ -224,7 +224,7 @@ class PortLock(_Record):
     reason = resource.Body("reason")
     revision = resource.Body(api.REVISION)
     #: full, partial or none. Neutron sends it only where `fields` or a filter names it.
-    protection = resource.Body("protection")
+    protection = resource.Body(api.PROTECTION)
 
     def port_ids(self, session: Adapter) -> Sequence[str]:
         """The ports that the lock covers, each followed by its subports."""
@@ -411,7 +411,7 @@ class Preview:
 
 def preview(session: Adapter, requests: Iterable[Mapping[str, object]]) -> Preview:
     """What the locks would say to up to 1,000 requests, each a `method`, `path` and `body`."""
-    response = session.post(f"{api.PATH}/preview", json={"requests": list(requests)})
+    response = session.post(api.PREVIEW_PATH, json={"requests": list(requests)})
     exceptions.raise_from_response(response)
     answer, results = response.json(), []
     for each in answer["results"]:

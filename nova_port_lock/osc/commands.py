@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator
 
+from openstack import exceptions as sdk_exceptions
+from openstack.resource import Resource
 from osc_lib import exceptions
 from osc_lib.command import command
 
 from nova_port_lock import api, sdk
 from nova_port_lock.osc import arguments, names, output, records, scope
 from nova_port_lock.osc.client import Client
+
+LOG = logging.getLogger(__name__)
 
 _HEADINGS = {
     "device_id": "Server",
@@ -22,25 +27,59 @@ _HEADINGS = {
 _HELD_KINDS = [name.removesuffix("_id") for name in api.HOLDER_FILTERS]
 
 
-def _lock_of(client: Client, server: str) -> sdk.PortLock:
-    for lock in sdk.PortLock.list(client.network, id=client.server_id(server)):
+def _lock_of(client: Client, server: str, fields: list[str]) -> sdk.PortLock:
+    for lock in sdk.PortLock.list(client.network, id=client.server_id(server), fields=fields):
         return lock
     raise exceptions.CommandError(f"Server {server!r} has no port lock.")
 
 
-def _server_ids(client: Client, filters: Mapping[str, object]) -> set[str]:
-    locks = sdk.PortLock.list(client.network, all_projects=False, fields="id", **filters)
-    return {lock.id for lock in locks}
+def _projects_of_locks(client: Client, name: str, id_: str) -> dict[str, str]:
+    """The project of each lock that one filter finds, by the server's id."""
+    query = {name: id_, "fields": ["id", "project_id"]}
+    locks = sdk.PortLock.list(client.network, all_projects=False, **query)
+    return {lock.id: lock.project_id for lock in locks}
 
 
-def _owner_of(client: Client, id_: str) -> str | None:
-    """A resource's project. None for one that only the caller's locks know of."""
-    if found := client.find_anywhere(id_):
-        return str(found.project_id)
-    if _server_ids(client, {api.DEPENDS_ON: id_}):
-        return None
+def _depended_on(client: Client, id_: str) -> Resource | None:
+    """The resource with this id. None for one that the caller knows only through their locks."""
+    found = client.find_anywhere(id_)
+    if found or _projects_of_locks(client, api.DEPENDS_ON, id_):
+        return found
     kinds = ", ".join(map(output.noun, sdk.COLLECTIONS))
     raise exceptions.CommandError(f"You can see nothing with the ID {id_} among these: {kinds}.")
+
+
+def _servers(count: int) -> str:
+    return "1 locked server" if count == 1 else f"{count} locked servers"
+
+
+def _warn_of_hidden_dependents(client: Client, resource: Resource) -> bool:
+    """Count the other projects' locks that the caller can't list. False if Neutron won't tell."""
+    delete = {"method": "DELETE", "path": f"{resource.base_path}/{resource.id}"}
+    try:
+        (result,) = sdk.preview(client.network, [delete]).results
+    except sdk_exceptions.ForbiddenException:
+        return False
+    if result.dependents:
+        listed = _projects_of_locks(client, api.DEPENDS_ON, resource.id).values()
+        if (hidden := result.dependents - sum(p != resource["project_id"] for p in listed)) > 0:
+            LOG.warning(
+                "Not listed: %s is used by %s of other projects.", resource.id, _servers(hidden)
+            )
+    return result.dependents is not None
+
+
+def _warn_of_dependents(client: Client, kind: str, id_: str) -> None:
+    """A lock holds only what its own project owns, so an empty list is no all-clear."""
+    holding = _projects_of_locks(client, f"{kind}_id", id_)
+    if others := _projects_of_locks(client, api.DEPENDS_ON, id_).keys() - holding.keys():
+        LOG.warning(
+            "Not listed: this %s is used, but not held, by %s. "
+            "To see all that depend on it: openstack port lock list --depends-on %s",
+            output.noun(kind),
+            _servers(len(others)),
+            id_,
+        )
 
 
 class ListPortLocks(command.Lister):
@@ -61,61 +100,56 @@ class ListPortLocks(command.Lister):
             help="Only locks whose traffic depends on this network resource of any kind, "
             "whether or not they hold it (ID only; repeat for any of several)",
         )
+        parser.add_argument(
+            "--protection",
+            choices=api.PROTECTIONS,
+            action="append",
+            help="Only locks that refuse this much of what they could (repeat for several)",
+        )
         names.add_option(parser)
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> output.Table:
         client, args = Client(self.app.client_manager), parsed_args
+        headings = _HEADINGS | {api.PROTECTION: "Protection"} if args.long else _HEADINGS
         servers = [client.server_id(each) for each in args.server]
-        given = {"id": servers, "locked_by": args.locked_by, api.DEPENDS_ON: args.depends_on}
+        given = {
+            name: getattr(args, name) for name in ("locked_by", api.PROTECTION, api.DEPENDS_ON)
+        }
+        given |= {"id": servers, "fields": ["id", *headings]}
         filters = {name: value for name, value in given.items() if value}
-        owners = [_owner_of(client, id_) for id_ in args.depends_on]
-        held = [
-            (kind, client.find(kind, name)) for kind, name in arguments.chosen(args, _HELD_KINDS)
-        ]
-        for kind, resource in held:
-            filters.setdefault(f"{kind}_id", []).append(resource.id)
-            owners.append(resource["project_id"])
+        resources = [_depended_on(client, id_) for id_ in args.depends_on]
+        for kind, name in arguments.chosen(args, _HELD_KINDS):
+            resources.append(held := client.find(kind, name))
+            filters.setdefault(f"{kind}_id", []).append(held.id)
+            _warn_of_dependents(client, kind, held.id)
+        counted = [each and _warn_of_hidden_dependents(client, each) for each in resources]
 
-        locks = list(scope.search(client, args, "port locks", sdk.PortLock.list, filters, owners))
+        find = sdk.PortLock.list
+        locks = list(scope.search(client, args, "port locks", find, filters, not all(counted)))
         for server in () if locks else servers:
             client.warn_if_no_server(server)
-        for kind, resource in held:
-            self._warn_of_dependents(client, kind, resource.id)
-
-        rows = [{key: getattr(lock, key) for key in _HEADINGS} for lock in locks]
-        more = names.add(client, rows, _HEADINGS) if args.long else {}
-        return output.table(_HEADINGS | more, rows, args)
-
-    def _warn_of_dependents(self, client: Client, kind: str, id_: str) -> None:
-        """A lock holds only what its own project owns, so an empty list is no all-clear."""
-        holding = _server_ids(client, {f"{kind}_id": id_})
-        if count := len(_server_ids(client, {api.DEPENDS_ON: id_}) - holding):
-            self.log.warning(
-                "Not listed: %s on this %s without holding it. "
-                "To see all that depend on it: openstack port lock list --depends-on %s",
-                "1 locked server depends" if count == 1 else f"{count} locked servers depend",
-                *(output.noun(kind), id_),
-            )
+        rows = [{key: getattr(lock, key) for key in headings} for lock in locks]
+        more = names.add(client, rows, headings) if args.long else {}
+        return output.table(headings | more, rows, args)
 
 
-def _path(client: Client, lock: sdk.PortLock, exact: bool) -> list[object]:
-    path = lock.path(client.network)
+def _path(client: Client, lock: sdk.PortLock, exact: bool) -> Iterator[object]:
+    path = lock.path(client.network, whole=True)
     resources = sdk.resources_of(client.network, path)
-    shown: list[object] = []
     for each in path:
         name = resources[each.id].label if each.id in resources else ""
         if exact:
-            shown.append({"type": each.type, "id": each.id, "name": name, "exempt": each.is_exempt})
+            fields = {key: getattr(each, key) for key in ("type", "id", "state", "waivers")}
+            yield {**fields, "name": name, "exempt": each.is_exempt}
         else:
-            shown.append(
-                f"{each.type} {each.id}{name and f' ({name})'}{', exempt' * each.is_exempt}"
-            )
-    return shown
+            # The state comes first, where no name can pass for one.
+            waivers = f", by {' '.join(each.waivers)}" if each.state == "waived" else ""
+            yield f"{each.state}: {each.type} {each.id}{name and f' ({name})'}{waivers}"
 
 
 class ShowPortLock(command.ShowOne):
-    """Show a server's port lock, its ports, their path and the modes that apply"""
+    """Show a server's port lock, its protection, and the state of each thing that it uses"""
 
     def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser, text = super().get_parser(prog_name), "Server (name or ID)"
@@ -124,16 +158,18 @@ class ShowPortLock(command.ShowOne):
 
     def take_action(self, parsed_args: argparse.Namespace) -> output.Fields:
         client, exact = Client(self.app.client_manager), output.is_exact(parsed_args)
-        lock, projects = _lock_of(client, parsed_args.server), client.settings.enforced_projects
+        fields = [*_HEADINGS, "id", api.REVISION, api.PROTECTION]
+        lock = _lock_of(client, parsed_args.server, fields)
+        projects = client.settings.enforced_projects
         if not exact:
             # An empty list is one that Neutron has cut down to the caller's project.
             projects = "all" if projects is None else projects or "only others"
         shown = {
-            **{key: getattr(lock, key) for key in (*_HEADINGS, "id", api.REVISION)},
+            **{key: getattr(lock, key) for key in fields},
             **client.settings.modes_for(lock.project_id),
             "enforced_projects": projects,
             "ports": lock.port_ids(client.network),
-            "path": _path(client, lock, exact),
+            "path": list(_path(client, lock, exact)),
         }
         return output.fields(shown, parsed_args)
 
@@ -152,7 +188,7 @@ class DeletePortLock(command.Command):
         client = Client(self.app.client_manager)
         records.delete_each(
             parsed_args.server,
-            lambda server: _lock_of(client, server).delete(client.network),
+            lambda server: _lock_of(client, server, ["id"]).delete(client.network),
             "Only an admin may delete the port lock of {!r}. "
             "To free its ports, unlock it: openstack server unlock SERVER",
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from openstack import exceptions as sdk_exceptions
@@ -36,18 +36,18 @@ def search(
     plural: str,
     find: Callable[..., _Found],
     filters: Mapping[str, object],
-    owners: Iterable[str | None] = (),
+    shared: bool = False,
 ) -> _Found:
     """Call one of the SDK's lists with the filters, and with those of `add_options`.
 
     A list that policy cuts short is an error with --all-projects. It gets a warning where its
     reader expects other projects' too: an admin, or whoever asks about another project, or about
-    a resource of one. `owners` are the projects of such resources.
+    a resource that may be `shared` with one.
     """
     if projects := project_ids(client, args):
         filters = {**filters, "project_id": projects}
-    asked_about = set(projects or owners) - {client.token.project_id}
-    if args.all_projects or asked_about or (client.has_admin_role and not projects):
+    others = set(projects) - {client.token.project_id}
+    if args.all_projects or others or (not projects and (shared or client.has_admin_role)):
         try:
             return find(client.network, all_projects=True, **filters)
         except sdk_exceptions.ForbiddenException:

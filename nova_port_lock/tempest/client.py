@@ -15,11 +15,15 @@ class PortLocksClient(base.BaseNetworkClient):
     def list_port_locks(self, **filters: str) -> ResponseBody:
         return self.list_resources(api.PATH, **filters)
 
-    def show_port_lock(self, server_id: str) -> ResponseBody:
-        return self.show_resource(f"{api.PATH}/{server_id}")
+    def show_port_lock(self, server_id: str, **query: str) -> ResponseBody:
+        return self.show_resource(f"{api.PATH}/{server_id}", **query)
 
-    def show_path(self, server_id: str) -> ResponseBody:
-        return self.show_resource(f"{api.PATH}/{server_id}/path")
+    def show_path(self, server_id: str, **query: str) -> ResponseBody:
+        return self.show_resource(f"{api.PATH}/{server_id}/path", **query)
+
+    def preview(self, *requests: object) -> ResponseBody:
+        body = {"requests": requests}
+        return self.create_resource(api.PREVIEW_PATH, body, expect_response_code=200)
 
     def delete_port_lock(self, server_id: str) -> ResponseBody:
         return self.delete_resource(f"{api.PATH}/{server_id}")

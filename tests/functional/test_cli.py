@@ -73,12 +73,14 @@ def test_show_prints_the_path_with_names_and_whether_it_is_enforced(
     rows = [
         " ".join(line.replace("|", "").split()).removeprefix("path ") for line in table.split("\n")
     ]
-    assert f"network {network} (cli-net)" in rows
-    assert f"router {router} (cli-router), exempt" in rows
-    assert rf"security_group {group} (cli-\x1b[31m)" in rows
-    assert "path_protection enforce" in rows
+    assert f"held: network {network} (cli-net)" in rows
+    assert f"exempt: router {router} (cli-router)" in rows
+    assert rf"held: security_group {group} (cli-\x1b[31m)" in rows
+    assert {"path_protection enforce", "protection partial"} <= set(rows)
     assert exact["path_protection"] == "audit"
-    assert {"type": "router", "id": router, "name": "cli-router", "exempt": True} in exact["path"]
+    entries = {each.pop("id"): each for each in exact["path"]}
+    assert (entries[server.port]["state"], entries[network]["state"]) == ("held", "audited")
+    assert (entries[router]["name"], entries[router]["exempt"]) == ("cli-router", True)
 
 
 @pytest.mark.long

@@ -151,7 +151,7 @@ def test_the_manuals_example_runs(locked, alice, cloud, commands, examples):
     assert f"  network {alice.private} 'private' held" in lines
 
 
-def test_the_manuals_example_makes_a_change_under_the_waiver_that_its_refusal_offers(
+def test_the_manuals_example_makes_a_change_under_the_waiver_that_it_needs(
     alice, lock_port, cloud, commands, examples
 ):
     own, quarantined = alice.new_port(), alice.new_port()
@@ -170,6 +170,34 @@ def test_the_manuals_example_makes_a_change_under_the_waiver_that_its_refusal_of
     assert list(sdk.PortLockWaiver.list(network, resource_id=own)) == []
     (ended,) = sdk.PortLockWaiver.list(network, resource_id=own, ended=True)
     assert (ended.allow, ended.reason) == (["admin_state_up"], "Cable test")
+
+
+def test_a_previews_waivers_let_its_requests_pass_and_show_in_the_path(
+    alice, lock_port, no_waivers_left
+):
+    network, port = network_of(alice), alice.new_port()
+    lock = sdk.PortLock(id=lock_port(port, locked_by="owner"))
+    disable = {
+        "method": "PUT",
+        "path": f"/ports/{port}",
+        "body": {"port": {"admin_state_up": False}},
+    }
+
+    preview = sdk.preview(network, [disable, {"method": "DELETE", "path": f"/ports/{new_id()}"}])
+
+    refused, unknown = preview.results
+    with pytest.raises(exceptions.ConflictException) as raised:
+        network.update_port(port, is_admin_state_up=False)
+    assert (refused.verdict, refused.refusal) == ("refused", sdk.refusal_of(raised.value))
+    assert (unknown.verdict, unknown.refusal) == ("unknown", None) and unknown.reason
+    wanted = [{**each, "reason": "Cable test"} for each in preview.waivers]
+    (waiver,) = sdk.PortLockWaiver.create_all(network, wanted)
+    network.update_port(port, is_admin_state_up=False)
+    (entry,) = (each for each in lock.path(network, whole=True) if each.id == port)
+    assert (entry.state, entry.waivers) == ("waived", [waiver.id])
+    assert port not in {each.id for each in lock.path(network)}
+    (weak,) = sdk.PortLock.list(network, id=lock.id, protection="partial")
+    assert weak.protection == "partial"
 
 
 def test_an_address_lock_is_made_listed_met_and_deleted(alice):

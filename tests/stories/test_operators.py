@@ -12,6 +12,7 @@ from nova_port_lock import api
 from sandbox import CHECKOUT
 from tests.support.path import tag, untag
 from tests.support.user import User, ok, refusal
+from tests.support.waivers import end, waive
 
 # Like the MTU step of the move to OVN, it knows nothing of locks and stops at its first error.
 LOWER_EVERY_MTU = """
@@ -137,6 +138,24 @@ def test_a_rollout_goes_from_audit_to_one_project_to_all_and_the_log_says_who_wo
     log = neutron.log()
     terminal(bob).refused(habit(lab))
     assert (logged(log, api.REFUSAL_LINE), logged(log, api.AUDIT_LINE)) == ([his], [])
+
+
+def test_an_auditor_finds_the_locks_that_are_weaker_than_they_look(
+    payroll, lab, alice, admin, terminal
+):
+    for estate in (payroll, lab):
+        estate.lock()
+    waiver = waive(alice, "router", payroll.router, user_id=None, expires_in=None)
+    weak = "openstack port lock list --all-projects --protection partial --long"
+
+    rows = terminal(admin).json(weak)
+    table = terminal(admin).run(f"openstack port lock show {payroll.server.id} -f value -c path")
+
+    assert [(row["Server"], row["Protection"]) for row in rows] == [(payroll.server.id, "partial")]
+    assert f"waived: router {payroll.router} (books), by {waiver['id']}" in table.stdout
+    assert f"held: network {payroll.network} (books)" in table.stdout
+    ok(end(alice, waiver))
+    assert terminal(admin).json(weak) == []
 
 
 def test_an_auditor_lists_who_waived_what_last_month_and_why(

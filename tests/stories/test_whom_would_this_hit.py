@@ -24,10 +24,12 @@ def provider(payroll, lab, admin):
 
 def test_an_empty_list_of_holders_is_no_all_clear(provider, payroll, lab, alice, admin, terminal):
     holders = terminal(admin).run(f"{LIST} --network {provider} -f value")
-    assert holders.stdout == "" and "2 locked servers depend on this network" in holders.stderr
+    assert holders.stdout == "" and "not held, by 2 locked servers" in holders.stderr
 
     advice = holders.stderr[holders.stderr.index(LIST) :].strip()
-    rows = terminal(admin).json(f"{advice} --all-projects --long")
+    whole = terminal(admin).run(f"{advice} --all-projects --long -f json")
+    rows = json.loads(whole.stdout)
+    assert whole.stderr == ""
     assert {(row["Server"], row["Server Name"], row["Project Name"]) for row in rows} == {
         (payroll.server.id, "books", "payroll"),
         (lab.server.id, "bench", "lab"),
@@ -36,6 +38,30 @@ def test_an_empty_list_of_holders_is_no_all_clear(provider, payroll, lab, alice,
     part = terminal(alice).run(f"{advice} --long -f json")
     assert [row["Server Name"] for row in json.loads(part.stdout)] == ["books"]
     assert "may not see the port locks of all projects" in part.stderr
+
+
+@pytest.mark.brief
+def test_a_network_team_learns_how_many_use_its_router_and_nothing_else(
+    payroll, alice, bob, terminal
+):
+    network, router = bob.routed_network()
+    sharing = {"object_type": "network", "object_id": network, "action": "access_as_shared"}
+    policy = {"rbac_policy": {**sharing, "target_tenant": alice.project}}
+    ok(bob.neutron.post("/rbac-policies", json=policy))
+    alice.attach(payroll.server, net_id=network)
+    ask = f"{LIST} --depends-on {router} --long -f json"
+    before = terminal(bob).run(ask)
+    payroll.lock("the secret merger")
+
+    team = terminal(bob).run(ask)
+
+    assert (json.loads(before.stdout), before.stderr) == ([], "")
+    assert json.loads(team.stdout) == []
+    assert team.stderr == f"Not listed: {router} is used by 1 locked server of other projects.\n"
+    # Its guest finds her own server, and gets no count.
+    guest = terminal(alice).run(ask)
+    assert [row["Server"] for row in json.loads(guest.stdout)] == [payroll.server.id]
+    assert "Not listed" not in guest.stderr and "may not see" in guest.stderr
 
 
 def test_a_list_warns_only_if_it_leaves_something_out(payroll, alice, bob, terminal):

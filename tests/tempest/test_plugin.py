@@ -9,7 +9,7 @@ import pytest
 
 from sandbox import config
 
-CLASSES = ["LockTest", "InUseTest", "PathTest", "WaiverTest", "AddressLockTest"]
+CLASSES = ["LockTest", "InUseTest", "PathTest", "WaiverTest", "AddressLockTest", "PreviewTest"]
 
 
 def by_class(outcomes):
@@ -27,6 +27,7 @@ def test_every_case_passes_where_all_modes_are_enforced(tempest, neutron):
         ("PathTest", "ok"): 3,
         ("WaiverTest", "ok"): 3,
         ("AddressLockTest", "ok"): 2,
+        ("PreviewTest", "ok"): 2,
     }
     assert result.returncode == 0
 

@@ -1,4 +1,4 @@
-"""openstacksdk resources for port locks, their path, waivers, address locks and the settings.
+"""openstacksdk resources for port locks, waivers, address locks, the history and the settings.
 
 Wherever a method takes a session, pass a connection's network proxy, `conn.network`.
 """
@@ -31,6 +31,7 @@ __all__ = [
     "PathEntry",
     "PathResource",
     "PortLock",
+    "PortLockEvent",
     "PortLockSettings",
     "PortLockWaiver",
     "Preview",
@@ -115,7 +116,6 @@ class _Record(_Filtered):
     allow_delete = True
 
     project_id = resource.Body("project_id")
-    created_at = resource.Body("created_at")
 
     @classmethod
     def list(
@@ -222,6 +222,7 @@ class PortLock(_Record):
     #: owner, admin or None.
     locked_by = resource.Body("locked_by")
     reason = resource.Body("reason")
+    created_at = resource.Body("created_at")
     revision = resource.Body(api.REVISION)
     #: full, partial or none. Neutron sends it only where `fields` or a filter names it.
     protection = resource.Body(api.PROTECTION)
@@ -265,6 +266,7 @@ class PortLockWaiver(_Record):
     #: Seconds. Only for `create`.
     expires_in = resource.Body("expires_in")
     expires_at = resource.Body("expires_at")
+    created_at = resource.Body("created_at")
     created_by = resource.Body("created_by")
     #: owner or admin.
     granted_by = resource.Body("granted_by")
@@ -289,7 +291,40 @@ class AddressLock(_Record):
     reason = resource.Body("reason")
     #: owner or admin.
     locked_by = resource.Body("locked_by")
+    created_at = resource.Body("created_at")
     created_by = resource.Body("created_by")
+
+
+class PortLockEvent(_Record):
+    """Requests that a lock refused or let pass, and that differ only in their time."""
+
+    resource_key = api.EVENT
+    resources_key = api.EVENTS
+    base_path = api.EVENT_PATH
+    allow_delete = False
+    _query_mapping = _filters(
+        "id", "project_id", "outcome", "user_id", "resource_id", "resource", "server", "since"
+    )
+
+    #: One of api.OUTCOMES.
+    outcome = resource.Body("outcome")
+    #: The error that a refusal gets, or would have got.
+    type = resource.Body("type")
+    action = resource.Body("action")
+    resource_type = resource.Body("resource_type")
+    resource_id = resource.Body("resource_id")
+    attributes = resource.Body("attributes")
+    #: One holder. `project_id` is its project.
+    server = resource.Body("server")
+    address_lock = resource.Body("address_lock")
+    user_id = resource.Body("user_id")
+    user_agent = resource.Body("user_agent")
+    #: Of the latest request.
+    request_id = resource.Body("request_id")
+    waiver = resource.Body("waiver")
+    count = resource.Body("count")
+    first_at = resource.Body("first_at")
+    last_at = resource.Body("last_at")
 
 
 class PortLockSettings(resource.Resource):
@@ -309,6 +344,7 @@ class PortLockSettings(resource.Resource):
     #: Whose locks the tag passes: all, owner or none.
     tag_passes = resource.Body("tag_passes")
     waiver_retention_days = resource.Body("waiver_retention_days")
+    event_retention_days = resource.Body("event_retention_days")
 
     @classmethod
     def read(cls, session: Adapter) -> PortLockSettings:

@@ -100,7 +100,7 @@ class ListAddressLocks(command.Lister):
         if parsed_args.locked_by:
             filters["locked_by"] = parsed_args.locked_by
         found = scope.search(client, parsed_args, "address locks", sdk.AddressLock.list, filters)
-        return _LOCKS.table(client, found, parsed_args)
+        return _LOCKS.table(client, sorted(found, key=lambda each: each.created_at), parsed_args)
 
 
 class ShowAddressLock(records.ShowRecord):

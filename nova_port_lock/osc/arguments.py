@@ -33,11 +33,16 @@ def uuid(text: str) -> str:
         ) from None
 
 
-def duration(text: str) -> int:
-    """In seconds."""
+def _seconds(text: str) -> int | None:
     if not re.fullmatch(f"({_PART})+", text):
+        return None
+    return sum(int(count) * _SECONDS[unit] for count, unit in re.findall(_PART, text))
+
+
+def duration(text: str) -> int:
+    """A waiver's, in seconds."""
+    if (seconds := _seconds(text)) is None:
         raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90s, 30m, 2h or 7d")
-    seconds = sum(int(count) * _SECONDS[unit] for count, unit in re.findall(_PART, text))
     if not 1 <= seconds <= api.MAX_WAIVER_SECONDS:
         raise argparse.ArgumentTypeError(
             f"it must be 1s to {api.MAX_WAIVER_SECONDS // _SECONDS['d']}d. "
@@ -54,6 +59,16 @@ def utc_time(text: str) -> datetime.datetime:
         raise argparse.ArgumentTypeError(
             f"{text!r} is not a time such as 2026-11-01 or 2026-11-01T08:00:00+01:00"
         ) from None
+
+
+def past_time(text: str) -> datetime.datetime:
+    """A time, or a duration before now."""
+    if (seconds := _seconds(text)) is None:
+        return utc_time(text)
+    try:
+        return timeutils.utcnow().replace(microsecond=0) - datetime.timedelta(seconds=seconds)
+    except OverflowError:
+        raise argparse.ArgumentTypeError(f"{text} is too long ago") from None
 
 
 def add_repeatable(options: argparse._ActionsContainer, kinds: Iterable[str], help: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import logging
 import re
+from collections.abc import Iterable
 
 from keystoneauth1 import access
 from openstack import exceptions as sdk_exceptions
@@ -67,11 +68,16 @@ class Client:
             raise _NotFound("server", name_or_id)
         return str(server.id)
 
-    def warn_if_no_server(self, server_id: str) -> None:
-        try:
-            self.connection.compute.get_server(server_id)
-        except (sdk_exceptions.NotFoundException, sdk_exceptions.ForbiddenException):
-            _warn_of_unknown("server", server_id)
+    def warn_if_unknown(self, servers: Iterable[str], resources: Iterable[str] = ()) -> None:
+        """For an empty answer, which a mistyped id would get too."""
+        for id_ in servers:
+            try:
+                self.connection.compute.get_server(id_)
+            except (sdk_exceptions.NotFoundException, sdk_exceptions.ForbiddenException):
+                _warn_of_unknown("server", id_)
+        for id_ in resources:
+            if self.find_anywhere(id_) is None:
+                _warn_of_unknown("resource", id_)
 
     def find(self, kind: str, name_or_id: str) -> NetworkResource:
         """One of Neutron's resources. A floating IP's name is its address."""

@@ -127,8 +127,8 @@ class ListPortLocks(command.Lister):
 
         find = sdk.PortLock.list
         locks = list(scope.search(client, args, "port locks", find, filters, not all(counted)))
-        for server in () if locks else servers:
-            client.warn_if_no_server(server)
+        if not locks:
+            client.warn_if_unknown(servers)
         rows = [{key: getattr(lock, key) for key in headings} for lock in locks]
         more = names.add(client, rows, headings) if args.long else {}
         return output.table(headings | more, rows, args)

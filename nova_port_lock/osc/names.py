@@ -17,6 +17,7 @@ from nova_port_lock.osc.output import Row
 # For each key of a row that has an id: the heading of its name, and the type of what it names.
 _COLUMNS = {
     "device_id": ("Server Name", "server"),
+    "server": ("Server Name", "server"),
     "resource_id": ("Resource Name", None),
     "project_id": ("Project Name", "project"),
     "user_id": ("User Name", "user"),
@@ -80,7 +81,7 @@ def add(client: Client, rows: Sequence[Row], keys: Iterable[str]) -> dict[str, s
     for row in rows:
         for key, (heading, kind) in columns.items():
             row[heading] = None
-            if row[key] is not None:
+            if row[key]:
                 cells[str(kind or row["resource_type"])].append((row, heading, str(row[key])))
     for kind, some in cells.items():
         names = _names(client, kind, {id_ for _, _, id_ in some})

@@ -1,4 +1,4 @@
-"""What is alike in the commands for waivers and for address locks."""
+"""What is alike in the commands for waivers, address locks and events."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from nova_port_lock import sdk
 from nova_port_lock.osc import names, output
 from nova_port_lock.osc.client import Client
 
-_Record = Union[sdk.PortLockWaiver, sdk.AddressLock]
+_Record = Union[sdk.PortLockWaiver, sdk.AddressLock, sdk.PortLockEvent]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,9 +42,8 @@ class RecordType:
         return output.fields(lists if len(rows) > 1 else rows[0], args)
 
     def table(
-        self, client: Client, found: Iterable[_Record], args: argparse.Namespace
+        self, client: Client, records: Sequence[_Record], args: argparse.Namespace
     ) -> output.Table:
-        records = sorted(found, key=lambda record: record.created_at)
         rows = [{key: getattr(record, key) for key in self.headings} for record in records]
         more = names.add(client, rows, self.headings) if args.long else {}
         shown = (row | self._row(record, args) for row, record in zip(rows, records))

@@ -159,7 +159,7 @@ class ListWaivers(command.Lister):
         since, days = args.created_after, client.settings.waiver_retention_days
         if since and True in ended and (timeutils.utcnow() - since).days >= days:
             self.log.warning("Waivers that ended more than %d days ago are no longer kept.", days)
-        return _WAIVERS.table(client, found, args)
+        return _WAIVERS.table(client, sorted(found, key=lambda each: each.created_at), args)
 
 
 class ShowWaiver(records.ShowRecord):

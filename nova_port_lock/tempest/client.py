@@ -12,8 +12,15 @@ class PortLocksClient(base.BaseNetworkClient):
     def show_settings(self) -> ResponseBody:
         return self.show_resource(api.SETTINGS_PATH)
 
-    def list_port_locks(self, **filters: str) -> ResponseBody:
-        return self.list_resources(api.PATH, **filters)
+    def list_all(self, collection: str, **filters: object) -> list[ResponseBody]:
+        """The items of every page."""
+        found: list[ResponseBody] = []
+        while True:
+            page = self.list_resources(f"/{collection.replace('_', '-')}", **filters)
+            found += page[collection]
+            if not any(link["rel"] == "next" for link in page.get(f"{collection}_links", ())):
+                return found
+            filters["marker"] = found[-1]["id"]
 
     def show_port_lock(self, server_id: str, **query: str) -> ResponseBody:
         return self.show_resource(f"{api.PATH}/{server_id}", **query)
@@ -30,9 +37,6 @@ class PortLocksClient(base.BaseNetworkClient):
 
     def create_waiver(self, **fields: object) -> ResponseBody:
         return self.create_resource(api.WAIVER_PATH, {api.WAIVER: fields})
-
-    def list_waivers(self, **filters: object) -> ResponseBody:
-        return self.list_resources(api.WAIVER_PATH, **filters)
 
     def delete_waiver(self, waiver_id: str) -> ResponseBody:
         return self.delete_resource(f"{api.WAIVER_PATH}/{waiver_id}")

@@ -200,6 +200,18 @@ def test_a_previews_waivers_let_its_requests_pass_and_show_in_the_path(
     assert weak.protection == "partial"
 
 
+def test_a_list_goes_on_past_the_largest_page(alice, admin, no_waivers_left):
+    waiver = {"resource_type": "project", "resource_id": alice.project, "reason": "many"}
+    made = [
+        *sdk.PortLockWaiver.create_all(network_of(alice), [waiver] * api.MAX_PAGE),
+        *sdk.PortLockWaiver.create_all(network_of(admin), [waiver]),
+    ]
+
+    found = sdk.PortLockWaiver.list(network_of(alice), ended=[False, True])
+
+    assert sorted(each.id for each in found) == sorted(each.id for each in made)
+
+
 def test_an_address_lock_is_made_listed_met_and_deleted(alice):
     network, port = network_of(alice), alice.new_port()
 

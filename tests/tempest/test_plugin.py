@@ -9,7 +9,10 @@ import pytest
 
 from sandbox import config
 
-CLASSES = ["LockTest", "InUseTest", "PathTest", "WaiverTest", "AddressLockTest", "PreviewTest"]
+CLASSES = [
+    *("LockTest", "InUseTest", "PathTest", "WaiverTest", "AddressLockTest"),
+    *("PreviewTest", "EventTest"),
+]
 
 
 def by_class(outcomes):
@@ -28,6 +31,7 @@ def test_every_case_passes_where_all_modes_are_enforced(tempest, neutron):
         ("WaiverTest", "ok"): 3,
         ("AddressLockTest", "ok"): 2,
         ("PreviewTest", "ok"): 2,
+        ("EventTest", "ok"): 1,
     }
     assert result.returncode == 0
 
@@ -58,7 +62,7 @@ def test_during_a_rollout_what_would_be_refused_is_skipped_with_the_reason(
     tempest, neutron, options, reason
 ):
     with neutron.options(**options):
-        result, outcomes = tempest.run(r"nova_port_lock.*(\.LockTest|Waiver|floating_ip)")
+        result, outcomes = tempest.run(r"nova_port_lock.*(\.LockTest|WaiverTest|floating_ip)")
 
     assert by_class(outcomes) == {
         ("LockTest", "ok"): 1,
@@ -91,7 +95,7 @@ def test_a_lock_that_outlives_its_server_fails_the_run_and_is_removed(tempest, n
 
 @pytest.mark.cloud(nova=config.STOCK_NOVA)
 def test_it_fails_without_the_nova_half(tempest):
-    result, outcomes = tempest.run(r"nova_port_lock.*(\.LockTest|outlives)")
+    result, outcomes = tempest.run(r"nova_port_lock.*(\.LockTest|made_outlives)")
 
     assert by_class(outcomes) == {("LockTest", "FAILED"): 4, ("AddressLockTest", "FAILED"): 1}
     assert "Every nova-api needs driver = port_lock" in result.stdout

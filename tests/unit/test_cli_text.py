@@ -5,11 +5,11 @@ import types
 
 import pytest
 
-from nova_port_lock.osc import address_locks, commands, output, tags, waivers
+from nova_port_lock.osc import address_locks, commands, events, output, tags, waivers
 
 COMMANDS = [
     *(commands.ListPortLocks, tags.ListTagged, waivers.CreateWaiver, waivers.ListWaivers),
-    *(address_locks.CreateAddressLock, address_locks.ListAddressLocks),
+    *(address_locks.CreateAddressLock, address_locks.ListAddressLocks, events.ListEvents),
 ]
 
 

@@ -126,7 +126,7 @@ class PortLockTest(test.BaseTestCase):
     def lock(self, server: str, user: clients.Manager | None = None) -> None:
         (user or self.owner).servers_client.lock_server(server, locked_reason=REASON)
         self.assertTrue(
-            self.eventually(lambda: self.locks.list_port_locks(id=server)[api.COLLECTION], 10),
+            self.eventually(lambda: self.locks.list_all(api.COLLECTION, id=server), 10),
             f"Nova locked server {server}, but Neutron has no lock for it. Every nova-api needs "
             "driver = port_lock in [oslo_messaging_notifications], and a restart.",
         )

@@ -69,7 +69,7 @@ class LockTest(base.PortLockTest):
         kept = self.port(own_port)
         self.assertEqual(("", False), (kept["device_id"], kept[api.LOCKED]))
         self.assertTrue(
-            self.eventually(lambda: not self.locks.list_port_locks(id=server)[api.COLLECTION], 30),
+            self.eventually(lambda: not self.locks.list_all(api.COLLECTION, id=server), 30),
             f"Neutron still has the lock of deleted server {server}. Every nova-conductor needs "
             "driver = port_lock in [oslo_messaging_notifications], and a restart.",
         )

@@ -28,7 +28,7 @@ class WaiverTest(base.PortLockTest):
         self.locks.delete_waiver(waiver)
 
         self.assert_cannot_enable(server, port)
-        (ended,) = self.locks.list_waivers(ended=True, resource_id=port)[api.WAIVERS]
+        (ended,) = self.locks.list_all(api.WAIVERS, ended=True, resource_id=port)
         self.assertEqual((waiver, base.REASON), (ended["id"], ended["reason"]))
 
     @decorators.idempotent_id("b2afbddc-dae7-4d84-8534-bff2d1f5bc4c")
@@ -42,7 +42,7 @@ class WaiverTest(base.PortLockTest):
         self.admin.ports_client.update_port(port, admin_state_up=False)
 
         self.assert_cannot_enable(server, port)
-        (seen,) = self.locks.list_waivers(id=admins)[api.WAIVERS]
+        (seen,) = self.locks.list_all(api.WAIVERS, id=admins)
         self.assertEqual((["admin_state_up"], None), (seen["allow"], seen["reason"]))
 
     @decorators.idempotent_id("1aaa613e-ddac-4ea1-a847-c8ce53840df8")

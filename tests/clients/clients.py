@@ -31,6 +31,8 @@ class Outcome:
     output: str
     # Whether the client says that it changed something.
     changed: bool = False
+    # As it was printed.
+    lines: tuple[str, ...] = ()
 
 
 def run(tenant, folder, argv, **env):
@@ -46,21 +48,50 @@ def run(tenant, folder, argv, **env):
         timeout=900,
     )
     print(result.stdout)
-    return Outcome(result.returncode == 0, " ".join(result.stdout.split()))
+    lines = tuple(result.stdout.splitlines())
+    return Outcome(result.returncode == 0, " ".join(result.stdout.split()), lines=lines)
 
 
 class OpenTofu:
-    def __init__(self, tenant, folder, floating_ip):
+    def __init__(self, tenant, folder, definition="payroll", **variables):
         self._tenant, self._folder, self._home = tenant, folder, tools.opentofu()
-        shutil.copy(DEFINITIONS / "main.tf", folder)
-        (folder / "terraform.tfvars.json").write_text(json.dumps({"floating_ip": floating_ip}))
-        outcome = self._tofu("init", f"-plugin-dir={self._home / 'plugins'}")
-        assert outcome.succeeded, outcome.output
+        self.define(definition, **variables)
+
+    def define(self, definition, **variables):
+        """Use that folder of definitions from now on."""
+        shutil.copytree(DEFINITIONS / definition, self._folder, dirs_exist_ok=True)
+        for module in {each.parent for each in self._folder.rglob("main.tf")}:
+            shutil.copy(DEFINITIONS / "provider.tf", module)
+        self.set(**variables)
+        self.must("init", f"-plugin-dir={self._home / 'plugins'}")
+
+    def set(self, **variables):
+        (self._folder / "terraform.tfvars.json").write_text(json.dumps(variables))
 
     def _tofu(self, *args):
-        argv = [self._home / "bin" / "tofu", *args, "-no-color"]
+        argv = [self._home / "bin" / "tofu", *args]
         alone = {"CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.devnull}
-        return run(self._tenant, self._folder, argv, **alone)
+        # The provider mostly sleeps.
+        wide = {"TF_CLI_ARGS_apply": "-parallelism=30", "TF_CLI_ARGS": "-no-color"}
+        return run(self._tenant, self._folder, argv, **alone, **wide)
+
+    def must(self, *args):
+        outcome = self._tofu(*args)
+        assert outcome.succeeded, outcome.output
+        return "\n".join(outcome.lines)
+
+    def plan(self, *options):
+        """Save a plan, and return the file with its JSON."""
+        self.must("plan", "-out=saved", *options)
+        path = self._folder / "plan.json"
+        path.write_text(self.must("show", "-json", "saved"))
+        return path
+
+    def apply_plan(self):
+        """The addresses of the changes that fail, and the errors."""
+        said = [json.loads(line) for line in self._tofu("apply", "-json", "saved").lines]
+        failed = {e["hook"]["resource"]["addr"] for e in said if e["type"] == "apply_errored"}
+        return failed, [each["@message"] for each in said if each["@level"] == "error"]
 
     def apply(self):
         outcome = self._tofu("apply", "-auto-approve")

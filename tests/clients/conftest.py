@@ -12,16 +12,27 @@ def heat(cloud):
         yield url
 
 
-@pytest.fixture
-def tenant(cloud, monkeypatch):
-    """A member of a new, empty project."""
-    name = f"tenant-{new_id()[:8]}"
+def _new(cloud, kind, **fields):
     admin, url = seed.log_in(cloud.site, "admin"), cloud.site.url("keystone") + "/v3"
-    named = {"name": name, "domain_id": "default"}
-    project = ok(admin.post(f"{url}/projects", json={"project": named}))["project"]["id"]
-    account = {"user": {**named, "password": PASSWORD}}
-    user = ok(admin.post(f"{url}/users", json=account))["user"]["id"]
+    return ok(admin.post(f"{url}/{kind}s", json={kind: {**fields, "domain_id": "default"}}))[kind]
+
+
+def _member(cloud, monkeypatch, name, project_name, project):
+    admin, url = seed.log_in(cloud.site, "admin"), cloud.site.url("keystone") + "/v3"
+    user = _new(cloud, "user", name=name, password=PASSWORD)["id"]
     role = ok(admin.get(f"{url}/roles?name=member"))["roles"][0]["id"]
     ok(admin.put(f"{url}/projects/{project}/users/{user}/roles/{role}"))
-    monkeypatch.setitem(seed.ACCOUNTS, name, (name, ["member"]))
+    monkeypatch.setitem(seed.ACCOUNTS, name, (project_name, ["member"]))
     return User(cloud, name)
+
+
+@pytest.fixture
+def tenant(cloud, monkeypatch):
+    """A member of a new, empty project of the same name."""
+    name = f"tenant-{new_id()[:8]}"
+    return _member(cloud, monkeypatch, name, name, _new(cloud, "project", name=name)["id"])
+
+
+@pytest.fixture
+def colleague(cloud, monkeypatch, tenant):
+    return _member(cloud, monkeypatch, f"{tenant.name}-colleague", tenant.name, tenant.project)

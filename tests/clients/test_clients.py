@@ -49,7 +49,7 @@ def client(request, tenant, tmp_path, floating_ip):
     if request.param == "heat":
         return clients.Heat(tenant, request.getfixturevalue("heat"), floating_ip)
     kind = clients.OpenTofu if request.param == "opentofu" else clients.Ansible
-    return kind(tenant, tmp_path, floating_ip)
+    return kind(tenant, tmp_path, floating_ip=floating_ip)
 
 
 @with_and_without_a_floating_ip

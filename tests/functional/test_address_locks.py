@@ -33,8 +33,7 @@ def kept(neutron):
         refusal(answer, api.ADDRESS_LOCKED)
         (request,) = [each for each in served if each["status"] == 409]
         assert request["events"] == []
-        writes = [sql for sql in request["sql"] if sql.startswith(("INSERT", "UPDATE", "DELETE"))]
-        assert all("port_lock_events" in sql for sql in writes)
+        assert not [sql for sql in request["sql"] if sql.startswith(("INSERT", "UPDATE", "DELETE"))]
         return answer
 
     return check

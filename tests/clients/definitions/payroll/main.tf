@@ -1,9 +1,3 @@
-terraform {
-  required_providers {
-    openstack = { source = "registry.terraform.io/hashicorp/openstack" }
-  }
-}
-
 variable "floating_ip" { type = bool }
 
 data "openstack_networking_network_v2" "public" { name = "public" }

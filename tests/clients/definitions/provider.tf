@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    openstack = { source = "registry.terraform.io/hashicorp/openstack" }
+  }
+}

@@ -1,0 +1,6 @@
+variable "group" { type = string }
+
+module "rules" {
+  source = "./rules"
+  group  = var.group
+}

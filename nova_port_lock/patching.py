@@ -81,4 +81,6 @@ class Target:
 
             return wrapper(Call(bound.arguments, proceed))
 
+        # Or before Python 3.11, a second check would unwrap a bound method too, and find `self`.
+        vars(patched)["__signature__"] = signature
         setattr(owner, self.name, patched)

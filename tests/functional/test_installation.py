@@ -81,7 +81,7 @@ def add_to_service(python, requirement):
 
 def test_the_wheel_has_the_migrations_and_no_sandbox(wheel):
     names = zipfile.ZipFile(wheel).namelist()
-    versions = CHECKOUT / "nova_port_lock" / "neutron" / "migrations" / "versions"
+    versions = CHECKOUT / "nova_port_lock" / "neutron" / "db" / "migrations" / "versions"
 
     assert {str(p.relative_to(CHECKOUT)) for p in versions.iterdir() if p.is_file()} < set(names)
     assert all(name.startswith("nova_port_lock") for name in names)

@@ -1,3 +1,4 @@
+import functools
 from unittest import mock
 
 import pytest
@@ -41,3 +42,19 @@ def test_a_function_that_differs_is_left_alone(upstream, replacement, difference
         GREET.wrap(upstream, mock.Mock())
 
     assert upstream.greet is replacement
+
+
+def test_a_plugins_decorated_method_can_be_wrapped_twice():
+    def decorated(method):
+        return functools.wraps(method)(lambda *args: method(*args))
+
+    class Plugin:
+        @decorated
+        def create(self, body):
+            return body
+
+    plugin, target = Plugin(), Target("plugin", "create", "body")
+    for _ in range(2):
+        target.wrap(plugin, lambda call: [call.proceed()])
+
+    assert plugin.create(1) == [[1]]

@@ -9,6 +9,8 @@ from nova_port_lock.neutron import upstream
 from nova_port_lock.neutron.conf import Settings
 from nova_port_lock.neutron.gate import rules
 
+ANY_OTHER_PROJECT = "any other"
+
 
 def is_neutron(context: Context) -> bool:
     """Whether this is Neutron's own work, for an agent or by the clock."""
@@ -30,7 +32,7 @@ def may(caller: Context, rule: str, project_id: str | None) -> bool:
 
 
 def may_everywhere(caller: Context, rule: str) -> bool:
-    return may(caller, rule, "any other")
+    return may(caller, rule, ANY_OTHER_PROJECT)
 
 
 def is_admin(caller: Context) -> bool:

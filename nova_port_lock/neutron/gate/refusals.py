@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Sequence
 
+from neutron_lib.context import Context
+
 from nova_port_lock import api
 from nova_port_lock.neutron import upstream
 from nova_port_lock.neutron.db import locks, owners
@@ -62,13 +64,17 @@ class Refusal:
         }
 
 
+def _callers_right(context: Context, rule: str, project_id: str | None) -> bool:
+    return callers.may(upstream.callers_context(context), rule, project_id)
+
+
 def _may(request: Request, rule: str, project_id: str | None) -> bool:
-    return callers.may(upstream.callers_context(request.context), rule, project_id)
+    return request.once(_callers_right, rule, project_id)
 
 
 def _is_admin(request: Request) -> bool:
     # A service hands the answer to a user, of whom we know nothing.
-    return not request.by_service and callers.is_admin(upstream.callers_context(request.context))
+    return not request.by_service and _may(request, rules.ACT_AS_ADMIN, callers.ANY_OTHER_PROJECT)
 
 
 def _waivable(request: Request, refusal: Refusal) -> Iterator[tuple[str, owners.Owned]]:

@@ -116,7 +116,8 @@ def test_through_nova_exactly_the_listed_changes_fail(tenant, commands, tmp_path
     rows, _ = plans.check(commands, tenant, plan, status=1)
     failed, errors = tofu.apply_plan()
 
-    assert all("locked" in error for error in errors), errors
+    # For a password, Nova calls the lock an invalid state.
+    assert all("locked" in error or "changePassword" in error for error in errors), errors
     assert {f"openstack_{address}" for address in rows} == failed
     assert {address.partition(".")[0] for address in rows} == _THROUGH_NOVA
     assert len(rows) == 10

@@ -18,7 +18,7 @@ def in_a_crowd(cloud: Cloud, rounds: int) -> Iterator[Result]:
     crowd = path.Crowded(cloud, admin, 3, project, project)
     office = {"addresses": ["192.0.2.0/24"]}
     addresses = admin.create("address_group", name="office", project_id=project, **office)
-    seed.add_rules(cloud, _RULES, project, crowd.group, addresses)
+    seed.add_rules(cloud, _RULES, 3, project, crowd.group, addresses)
 
     with cloud.extra_api("crowded", "neutron", QUIET_NEUTRON) as url:
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from benchmarks import path
+from benchmarks import path, seed
 from benchmarks.api_calls import QUIET_NEUTRON, Api, pairs
 from benchmarks.measure import Result, Samples, Trial
 from sandbox import config, environment
@@ -12,11 +12,13 @@ from sandbox.cloud import Cloud
 
 # Two processes with the same code differ by about this much.
 _NOISE = 1.05
+# What the history may add to a request that meets a lock.
+_WITH_AN_EVENT = 1.25
 # Not the default in every release.
 _ENFORCING = config.merge(QUIET_NEUTRON, {"port_lock": {"path_protection": "enforce"}})
 
 
-def side_by_side(cloud: Cloud, commit: str, rounds: int) -> Iterator[Result]:
+def side_by_side(cloud: Cloud, commit: str, events: int, rounds: int) -> Iterator[Result]:
     home = cloud.site.root / "baseline"
     home.mkdir()
     python = environment.with_commit(commit, environment.running_release(), home)
@@ -24,6 +26,7 @@ def side_by_side(cloud: Cloud, commit: str, rounds: int) -> Iterator[Result]:
     alice, carol = Api(cloud, "alice"), Api(cloud, "carol")
     project = str(alice.http.get_project_id())
     own = path.Crowded(cloud, alice, 8, project, project)
+    seed.add_events(cloud, events, project)
     port = path.locked_port(cloud, alice, own.network)
     rule = alice.create("security_group_rule", security_group_id=own.group, direction="ingress")
     for kind, id_ in (("port", port), ("network", own.network)):
@@ -52,4 +55,5 @@ def side_by_side(cloud: Cloud, commit: str, rounds: int) -> Iterator[Result]:
         for what, trial in requests.items():
             samples[what].take({side: trial(url) for side, url in urls.items()}, rounds)
     for what, times in samples.items():
-        yield times.result(f"{what}, against {commit}", "ours", "baseline", _NOISE)
+        limit = _WITH_AN_EVENT if what.startswith(("refuse", "waived")) else _NOISE
+        yield times.result(f"{what}, against {commit}", "ours", "baseline", limit)

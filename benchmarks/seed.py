@@ -9,6 +9,7 @@ PORTS_PER_SERVER = 2
 LOCKED_ONE_IN = 10
 _PROJECTS = 1000
 _CHUNK = 50_000
+_DAY = 86_400
 # Clear of the ids that Neutron has given out.
 _FIRST_ATTRIBUTE_ID = 10**7
 
@@ -172,6 +173,10 @@ def forget_waivers(cloud: Cloud) -> None:
     _run(cloud, "neutron", "TRUNCATE port_lock_waivers")
 
 
+def forget_events(cloud: Cloud) -> None:
+    _run(cloud, "neutron", "TRUNCATE port_lock_events")
+
+
 def add_mesh(
     cloud: Cloud,
     size: int,
@@ -218,14 +223,18 @@ def add_waivers(cloud: Cloud, ended: int, live: int, project: str, resources: li
         "INSERT INTO port_lock_waivers (id, project_id, resource_type, resource_id, user_id,"
         " reason, granted_by, created_by, created_at, expires_at, revoked)"
         f" SELECT {_uuid('seq')}, '{project}', 'network', {resource}, 'colleague', 'benchmark',"
-        f" 'owner', 'colleague', UTC_TIMESTAMP(), {ends}, 0 FROM seq_1_to_{ended + live}",
+        f" 'owner', 'colleague', LEAST(UTC_TIMESTAMP(), {ends} - INTERVAL 15 MINUTE), {ends}, 0"
+        f" FROM seq_1_to_{ended + live}",
         "ANALYZE TABLE port_lock_waivers",
     )
 
 
-def add_rules(cloud: Cloud, count: int, project: str, group: str, address_group: str) -> None:
+def add_rules(
+    cloud: Cloud, count: int, number: int, project: str, group: str, address_group: str
+) -> None:
     """That many rules, each of which names the address group."""
-    rows, attribute = f"FROM seq_1_to_{count}", f"seq + {99 * _FIRST_ATTRIBUTE_ID}"
+    rows, attribute = f"FROM seq_1_to_{count}", f"seq + {(100 + number) * _FIRST_ATTRIBUTE_ID}"
+    rule = _uuid(f"CONCAT('rule{number}:', seq)")
     _run(
         cloud,
         "neutron",
@@ -233,7 +242,90 @@ def add_rules(cloud: Cloud, count: int, project: str, group: str, address_group:
         f" SELECT {attribute}, 'securitygrouprules', NOW(), NOW() {rows}",
         "INSERT INTO securitygrouprules (id, standard_attr_id, project_id, security_group_id,"
         " remote_address_group_id, direction, ethertype, protocol, port_range_min, port_range_max)"
-        f" SELECT {_uuid('seq')}, {attribute}, '{project}', '{group}', '{address_group}',"
+        f" SELECT {rule}, {attribute}, '{project}', '{group}', '{address_group}',"
         f" 'ingress', 'IPv4', 'tcp', seq, seq {rows}",
         "ANALYZE TABLE securitygrouprules",
     )
+
+
+def ids(cloud: Cloud, table: str, count: int, **where: str) -> list[str]:
+    conditions = " AND ".join(f"{column} = '{value}'" for column, value in where.items())
+    query = f"SELECT id FROM {table} WHERE {conditions} ORDER BY id LIMIT {count}"
+    with cloud.database("neutron").connect() as connection:
+        return list(connection.exec_driver_sql(query).scalars())
+
+
+def share_out(cloud: Cloud, project: str, projects: int) -> None:
+    """Give the project's locked servers, with their ports and waivers, to that many others."""
+    _run(
+        cloud,
+        "neutron",
+        *(
+            f"UPDATE {table} SET project_id = MD5(CRC32({server}) MOD {projects})"
+            f" WHERE project_id = '{project}' AND {condition}"
+            for table, server, condition in (
+                ("ports", "device_id", "device_owner = 'compute:nova'"),
+                ("port_locks", "id", "TRUE"),
+                ("port_lock_waivers", "resource_id", "resource_type = 'server'"),
+            )
+        ),
+        "ANALYZE TABLE ports, port_locks, port_lock_waivers",
+    )
+
+
+def _add_events(cloud: Cloud, count: int, age: str, **columns: str) -> None:
+    moment = f"UTC_TIMESTAMP() - INTERVAL {age} SECOND"
+    columns |= {"action": "'update'", "resource_type": "'port'", "attributes": "'admin_state_up'"}
+    columns |= {"`count`": "1", "first_at": moment, "last_at": moment}
+    _run(
+        cloud,
+        "neutron",
+        f"INSERT INTO port_lock_events (id, {', '.join(columns)})"
+        f" SELECT {_uuid(f'CONCAT({count}, 0, seq)')}, {', '.join(columns.values())}"
+        f" FROM seq_1_to_{count}",
+        "ANALYZE TABLE port_lock_events",
+    )
+
+
+def add_old_events(cloud: Cloud, count: int, project: str, server: str, port: str) -> None:
+    """From 85 days ago, and all alike."""
+    alike = {"project_id": project, "server": server, "resource_id": port, "parent_id": port}
+    alike |= {"outcome": "exempt", "user_id": "former"}
+    _add_events(cloud, count, f"{85 * _DAY} + seq", **{name: repr(v) for name, v in alike.items()})
+
+
+def add_events(cloud: Cloud, count: int, project: str) -> None:
+    """Over the last 80 days, on 10,000 servers. Every other one is the project's."""
+    give_memory(cloud, 2)
+    port = _uuid("CONCAT('port', seq MOD 10000)")
+    _add_events(
+        cloud,
+        count,
+        f"({count} - seq) * {80 * _DAY} DIV {count}",
+        project_id=f"IF(seq MOD 2, '{project}', {_project('seq')})",
+        server=_uuid("seq MOD 10000"),
+        resource_id=port,
+        parent_id=port,
+        outcome="ELT(1 + seq MOD 3, 'refused', 'audited', 'waived')",
+        user_id="MD5(seq MOD 500)",
+    )
+
+
+def copy_to_other(cloud: Cloud, table: str, which: str = "") -> None:
+    _run(
+        cloud,
+        "neutron",
+        f"CREATE TABLE {table}_other LIKE {table}",
+        f"INSERT INTO {table}_other SELECT * FROM {table} {which}",
+        f"ANALYZE TABLE {table}_other",
+    )
+
+
+def swap_with_other(cloud: Cloud, table: str) -> None:
+    rename = f"RENAME TABLE {table} TO aside, {table}_other TO {table}, aside TO {table}_other"
+    # The read opens the table again, which is no part of what is timed.
+    _run(cloud, "neutron", rename, f"SELECT id FROM {table} LIMIT 1")
+
+
+def drop_other(cloud: Cloud, table: str) -> None:
+    _run(cloud, "neutron", f"DROP TABLE {table}_other")

@@ -38,7 +38,7 @@ class Cloud:
         self.keep_files = False
         self.pythons = dict.fromkeys(config.SERVICES, Path(sys.executable)) | dict(pythons)
         self._services = services.describe(site, self.pythons)
-        self._overrides: dict[str, Config] = {}
+        self.overrides: dict[str, Config] = {}
 
     def names(self, *projects: str) -> list[str]:
         return [name for name, each in self._services.items() if each.project in projects]
@@ -73,7 +73,7 @@ class Cloud:
         """Write the project's usual configuration with overrides, in place by default."""
         if path is None:
             path = self.site.config(project)
-            self._overrides[project] = overrides
+            self.overrides[project] = overrides
         settings = config.merge(config.SERVICES[project](self.site), overrides)
         if project == "neutron" and self.site.ovn:
             settings = ovn.adapt(self.site, settings)
@@ -83,7 +83,7 @@ class Cloud:
     def configure(self, **overrides: Config) -> None:
         """Run each named project with these overrides, restarting it if they are new."""
         for project, wanted in overrides.items():
-            if wanted != self._overrides[project]:
+            if wanted != self.overrides[project]:
                 self.stop(*self.names(project))
                 self.write_config(project, wanted)
         self.start(*self.names(*overrides))

@@ -33,7 +33,8 @@ def kept(neutron):
         refusal(answer, api.ADDRESS_LOCKED)
         (request,) = [each for each in served if each["status"] == 409]
         assert request["events"] == []
-        assert not [sql for sql in request["sql"] if sql.startswith(("INSERT", "UPDATE", "DELETE"))]
+        writes = [sql for sql in request["sql"] if sql.startswith(("INSERT", "UPDATE", "DELETE"))]
+        assert all("port_lock_events" in sql for sql in writes)
         return answer
 
     return check

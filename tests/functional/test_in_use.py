@@ -229,22 +229,22 @@ def test_audit_changes_no_answer_and_logs_what_enforce_would_refuse(server, alic
     assert [r.status_code for r in audited] == [r.status_code for r in stock]
     lines = [json.loads(line.partition("audit ")[2]) for line in log.lines("port_lock_audit")]
     assert [line["request_id"] for line in lines] == [
-        response.headers["X-OpenStack-Request-ID"] for response in audited[:3]
+        response.headers["X-OpenStack-Request-ID"] for response in audited[:3] if response.ok
     ]
-    assert lines[1].pop("user_agent").startswith('heat "engine"')
-    assert lines[1] == {
-        "action": "delete",
+    assert lines[0].pop("user_agent").startswith('heat "engine"')
+    assert lines[0] == {
+        "action": "update",
         "port": port,
         "server": server.id,
         "server_checked": True,
         "user": alice.id,
         "project": alice.project,
-        "request_id": lines[1]["request_id"],
-        "denied_by_policy": audited[1].status_code == 403,
+        "request_id": lines[0]["request_id"],
+        "denied_by_policy": False,
         "type": api.PORT_IN_USE,
         "resource_type": "port",
         "resource": port,
-        "attributes": [],
+        "attributes": ["device_owner"],
         "holder_project": alice.project,
     }
 

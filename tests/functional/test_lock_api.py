@@ -247,6 +247,7 @@ def test_any_reader_can_ask_for_the_modes_but_not_for_the_nova_account(cloud, ne
             "tag_passes": "owner",
             "config_warnings": [],
             "waiver_retention_days": 400,
+            "event_retention_days": 90,
         }
     assert rita.neutron.get("/port-lock-settings/nova-account").status_code == 403
     assert rita.neutron.get("/port-lock-settings/other").status_code == 404

@@ -229,7 +229,7 @@ def test_the_api_lists_the_path_and_the_locks_that_hold_a_resource(path, alice):
     expected = {*path.taggable, ("address_group", path.addresses)}
     expected |= {("port", id_) for id_ in (path.interface, path.gateway, path.dhcp)}
     expected |= {("port_forwarding", path.forwarding)}
-    assert listed() == dict.fromkeys(expected, {"exempt": False})
+    assert listed() == dict.fromkeys(expected, {"exempt": False, "state": "held", "waivers": []})
 
     tag(alice, "router", path.router)
     exempt = {id_ for (_, id_), item in listed().items() if item["exempt"]}

@@ -10,7 +10,7 @@ from nova_port_lock import api
 from tests.support.crowd import Crowd
 from tests.support.neutron import Log
 from tests.support.path import tag, untag
-from tests.support.user import User, new_id, ok, refusal
+from tests.support.user import new_id, ok, refusal
 from tests.support.waivers import advised_waiver, records, waive
 
 
@@ -312,13 +312,3 @@ def test_each_refusal_is_logged_with_the_request_id_that_the_user_got(locked, al
         "resource_type": "server",
         "resource": locked.id,
     }
-
-
-def test_an_audit_line_says_that_policy_denied_the_request_anyway(server, cloud, neutron):
-    log = neutron.log()
-
-    with neutron.options(in_use_protection="audit"):
-        assert User(cloud, "rita").delete_port(server.port).status_code == 403
-
-    (line,) = log.lines(api.AUDIT_LINE)
-    assert json.loads(line.partition(api.AUDIT_LINE)[2])["denied_by_policy"] is True

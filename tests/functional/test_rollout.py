@@ -76,6 +76,7 @@ def test_a_wrong_value_on_reload_is_named_and_changes_nothing(admin, neutron):
     wrong = {
         "waiver_retention_days": [""],
         "enforced_projects": ["all", "*", "payroll", f"{admin.project},lab"],
+        "event_retention_days": ["0"],
         "path_protection": [""],
     }
 

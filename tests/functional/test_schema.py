@@ -15,7 +15,7 @@ from alembic import autogenerate, migration
 from nova_port_lock.neutron import plugin
 from neutron.db.migration.models import head
 
-ours = ["port_locks", "port_lock_waivers", "address_locks"]
+ours = ["port_locks", "port_lock_waivers", "address_locks", "port_lock_events"]
 with sa.create_engine(sys.argv[1]).connect() as connection:
     options = {
         "compare_type": True,
@@ -33,7 +33,7 @@ with sa.create_engine(sys.argv[1]).connect() as connection:
 def test_the_migration_gives_exactly_the_models_schema(cloud):
     argv = [sys.executable, "-c", COMPARE, cloud.site.database_url("neutron")]
 
-    assert subprocess.check_output(argv, text=True).strip() == "[] ['id'] ['id'] ['id']"
+    assert subprocess.check_output(argv, text=True).strip() == "[] ['id'] ['id'] ['id'] ['id']"
 
 
 def manage(commands, path, *args):

@@ -128,7 +128,8 @@ class NeutronControl:
 
     def reload(self, expect="Reloaded [port_lock]", **options):
         log, path = self.log(), self._cloud.site.config("neutron")
-        self._cloud.write_config("neutron", {"port_lock": options}, path)
+        overrides = {**self._cloud.overrides["neutron"], "port_lock": options}
+        self._cloud.write_config("neutron", overrides, path)
         self._cloud.processes["neutron"].signal(signal.SIGHUP)
         return eventually(lambda: log.lines(expect))
 

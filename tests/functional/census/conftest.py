@@ -22,5 +22,7 @@ def _estate(cloud):
 
 @pytest.fixture
 def estate(_estate):
+    _estate.disagreements.clear()
     yield _estate
     _estate.databases.restore(_estate.built)
+    assert not _estate.disagreements, "\n".join(_estate.disagreements)

@@ -11,6 +11,7 @@ from tests.functional.census.state import Databases
 from tests.packets.support import calls
 from tests.packets.support.calls import Call, action, create, find
 from tests.packets.support.layout import interface, pairs, port, rule, slaac_subnet, subnet
+from tests.support.preview import disagreement, preview
 from tests.support.user import User, ok
 
 # These need a newer OVN than the sandbox's, or Placement's resources, or change how networks are
@@ -198,9 +199,12 @@ class Estate:
         self.cloud, self.databases = cloud, Databases(cloud)
         self.users = {name: User(cloud, name) for name in ("alice", "bob", "admin")}
         self.alice, self.bob, self.admin = self.users.values()
+        self.carol = User(cloud, "carol")
         self.names = {name: user.project for name, user in self.users.items()}
         self.before = self.databases.settled()
         self.server = None
+        # Where the preview was wrong. The fixture fails a test that leaves any.
+        self.disagreements = []
 
     def build(self):
         agents = [] if self.cloud.site.ovn else _ONLY_WITH_AGENTS
@@ -234,6 +238,16 @@ class Estate:
         if is_for_nova(call):
             return user.nova.request(call.path, call.method, json=call.body, microversion="2.35")
         return user.neutron.request(call.path, call.method, json=call.body)
+
+    def ask_and_send(self, user, call):
+        """Send it after its preview, and note whether the two agree. Nova has no preview."""
+        if is_for_nova(call):
+            return self.send(user, call)
+        (result,) = preview(user, call)["results"]
+        response = self.send(user, call)
+        if difference := disagreement(result, response):
+            self.disagreements.append(f"{user.name}: {call} was {difference}")
+        return response
 
     def make(self, user, parts):
         for part in parts:

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from sandbox import ovn
 from sandbox.packets.namespace import run
 
-# Heartbeats, and the counter that only ever goes up.
-_NOT_STATE = {"ovn_hash_ring", "NB_Global"}
+# Heartbeats, the counter that only ever goes up, and the history of the requests.
+_NOT_STATE = {"ovn_hash_ring", "NB_Global", "port_lock_events"}
 # What ovn-northd writes.
 _NORTHDS = {"_version", "up", "dynamic_addresses"}
 

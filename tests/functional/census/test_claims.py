@@ -1,4 +1,7 @@
-"""What the census claims of a route is true: each claim has a request that shows it."""
+"""What the census claims of a route is true: each claim has a request that shows it.
+
+The preview is asked before each, so a held route that it lacks fails here.
+"""
 
 import pytest
 
@@ -49,7 +52,7 @@ def send_and_compare(estate, user, call):
     """The answer, and the tables that changed."""
     for tries_left in (2, 1, 0):
         before = estate.databases.read()
-        response = estate.send(user, call)
+        response = estate.ask_and_send(user, call)
         changed = estate.databases.read().changed_tables(before)
         if response.ok or not changed or not tries_left:
             return response, changed
@@ -106,7 +109,7 @@ def test_an_address_lock_stops_each_request_that_would_release_its_address(estat
             databases.restore(estate.built)
 
         databases.empty("address_locks")
-        answers = [estate.send(admin, call).text[:300] for call in calls]
+        answers = [estate.ask_and_send(admin, call).text[:300] for call in calls]
         if estate.addresses(databases.read()) >= kept:
             found[str(steps)] = ("It releases nothing with no lock either", answers)
         databases.restore(estate.built)

@@ -3,18 +3,13 @@
 To walk further or elsewhere, set WALK_STEPS=2000 WALK_SEED=7 in the environment.
 """
 
-import os
-
 import pytest
 
 from tests.functional.census import wiring
-from tests.functional.census.walk import Walk
+from tests.functional.census.walk import SEED, STEPS, Walk
 from tests.packets.support.calls import action, delete, update
 
 pytestmark = pytest.mark.ovn
-
-STEPS = int(os.environ.get("WALK_STEPS", 80))
-SEED = int(os.environ.get("WALK_SEED", 1))
 
 
 def test_no_refusal_is_needless_or_changes_a_row_and_nothing_else_cuts_the_server_off(estate):

@@ -1,6 +1,7 @@
 """Send random requests to the estate, and judge each by what it did to the databases."""
 
 import collections
+import os
 import random
 import re
 
@@ -10,6 +11,8 @@ from tests.functional.census.estate import KEPT, is_for_nova, our_refusal
 from tests.functional.census.moves import Moves
 from tests.packets.support.calls import Call
 
+STEPS = int(os.environ.get("WALK_STEPS", 80))
+SEED = int(os.environ.get("WALK_SEED", 1))
 # After so many steps the estate is made whole again, as most of what no lock holds has gone.
 _EPISODE = 40
 # Any update writes to these, even one that changes nothing.
@@ -57,6 +60,17 @@ class Walk:
                 passed.append(f"after {told}")
             state = after
 
+    def wander(self, state, steps):
+        """Judge only the preview, for where the lock is meant to let harm through."""
+        chance = random.Random(self._seed)
+        moves = Moves(self._estate, chance, self._focus())
+        for _ in range(steps):
+            call = moves.next(state)
+            user = self._sender(chance, (moves.target or {}).get("project_id"))
+            response = self._estate.ask_and_send(user, call)
+            self.outcomes["passed" if response.ok else response.status_code] += 1
+            state = self._databases.settled() if response.ok else self._databases.read()
+
     def _focus(self):
         """The ids of what the server's traffic depends on, and of what has an address lock."""
         estate, state = self._estate, self._estate.built
@@ -67,8 +81,10 @@ class Walk:
 
     def _sender(self, chance, project):
         estate = self._estate
-        owner = estate.bob if project == estate.bob.project else estate.alice
-        return chance.choice([owner, estate.admin, estate.admin])
+        owner, colleague, stranger = estate.alice, estate.carol, estate.bob
+        if project == estate.bob.project:
+            owner, colleague, stranger = estate.bob, estate.bob, estate.alice
+        return chance.choices([owner, colleague, estate.admin, stranger], [2, 1, 6, 1])[0]
 
     def _in_words(self, text):
         for name, part in self._estate.names.items():
@@ -83,7 +99,7 @@ class Walk:
         census = nova_routes if is_for_nova(call) else neutron_routes
         _, entry = classes.find(census.ENTRIES, call.method, call.path, call.body)
         call = Call(call.method, prefix + call.path, call.body)
-        response = self._estate.send(user, call)
+        response = self._estate.ask_and_send(user, call)
         if kind := our_refusal(response):
             finding = self._judge_refusal(before, entry, kind) or self._if_needless(
                 before, user, call

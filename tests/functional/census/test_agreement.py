@@ -1,0 +1,75 @@
+"""The preview foretells each answer, whoever asks and whatever lets requests past the lock.
+
+The other tests of the census ask it too, with nothing in the lock's way.
+"""
+
+import collections
+import itertools
+
+import pytest
+
+from nova_port_lock import api
+from tests.functional.census import conditions, examples
+from tests.functional.census.estate import is_for_nova
+from tests.functional.census.walk import SEED, STEPS, Walk
+from tests.support.preview import preview
+from tests.support.user import ok
+
+
+@pytest.fixture
+def under(request, estate, neutron):
+    with neutron.options(**request.param(estate) or {}):
+        yield estate.databases.settled()
+
+
+def each_condition(*in_ci):
+    marked = [
+        pytest.param(each, marks=pytest.mark.heavy if each in in_ci else pytest.mark.long)
+        for each in conditions.ALL
+    ]
+    return pytest.mark.parametrize("under", marked, indirect=True)
+
+
+def held_examples(estate):
+    own = examples.HELD_ON_OVN if estate.cloud.site.ovn else examples.HELD_WITH_AGENTS
+    calls = [*examples.HELD, *own, examples.ROUTER_DELETE]
+    return [estate.fill(call) for call in calls if not is_for_nova(call)]
+
+
+@pytest.mark.real_backends
+def test_a_preview_of_every_example_changes_no_row_and_logs_nothing(estate, neutron):
+    calls = held_examples(estate)
+    calls += [estate.fill(call) for (call,) in examples.RELEASING if not is_for_nova(call)]
+    before, log = estate.databases.settled(), neutron.log()
+    history = ok(estate.admin.neutron.get(api.EVENT_PATH))
+
+    results = preview(estate.admin, *calls)["results"]
+
+    assert {each["verdict"] for each in results} == {"refused"}
+    assert estate.databases.read() == before
+    assert ok(estate.admin.neutron.get(api.EVENT_PATH)) == history
+    assert log.lines(api.REFUSAL_LINE) == log.lines(" nova_port_lock") == []
+
+
+@each_condition(conditions.waivers)
+def test_each_held_route(estate, under):
+    insiders = itertools.cycle((estate.alice, estate.carol, estate.admin))
+    statuses = collections.Counter()
+
+    for call in held_examples(estate):
+        for user in (estate.bob, next(insiders), next(insiders)):
+            response = estate.ask_and_send(user, call)
+            statuses["passed" if response.ok else response.status_code] += 1
+            estate.databases.restore(under)
+
+    assert statuses["passed"] and statuses[404], statuses
+
+
+@pytest.mark.ovn
+@each_condition(conditions.quarantine)
+def test_a_random_walk(estate, under, request):
+    walk = Walk(estate, f"{SEED}/{request.node.name}")
+
+    walk.wander(under, STEPS // 2)
+
+    assert walk.outcomes["passed"], walk.outcomes

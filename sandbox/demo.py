@@ -1,5 +1,6 @@
 """Show a lock at work, and the upgrade of a running cloud, with the real CLI."""
 
+import json
 import shlex
 import subprocess
 import sys
@@ -15,13 +16,14 @@ class _Terminal:
     def __init__(self, running: cloud.Cloud) -> None:
         self._cloud = running
 
-    def run(self, user: str, command: str, refused: bool = False) -> str:
+    def run(self, user: str, command: str, refused: bool = False, says: str = "") -> str:
         """Print a command and its answer. The demo stops if the answer isn't as told."""
         say(f"{user}$ {command}")
         program, *arguments = shlex.split(command)
         result = subprocess.run(
             [str(Path(sys.executable).parent / program), *arguments],
             env=self._cloud.site.environment() | self._cloud.client_environment(user),
+            cwd=self._cloud.site.root,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -29,7 +31,8 @@ class _Terminal:
         answer = result.stdout.strip()
         if answer:
             say(answer)
-        if bool(result.returncode) != refused or refused != ("locked server" in answer):
+        expected = says or ("locked server" if refused else "")
+        if bool(result.returncode) != refused or expected not in answer:
             raise SandboxError("That was not the expected answer.")
         return answer
 
@@ -54,9 +57,50 @@ def _path(terminal: _Terminal) -> None:
     terminal.run("alice", "openstack router remove subnet edge private", refused=True)
 
 
-def _lock(terminal: _Terminal) -> None:
+def _write_plan(path: Path, subnet: str, router: str) -> None:
+    """The parts of `tofu show -json` that the check reads, so that the demo needs no OpenTofu."""
+    changes = [
+        ("subnet", "private", subnet, "dns_nameservers", [], ["192.0.2.53"]),
+        ("router", "edge", router, "admin_state_up", True, False),
+    ]
+    resources = [
+        {
+            "address": f"openstack_networking_{kind}_v2.{name}",
+            "mode": "managed",
+            "type": f"openstack_networking_{kind}_v2",
+            "change": {
+                "actions": ["update"],
+                "before": {"id": id_, attribute: old},
+                "after": {"id": id_, attribute: new},
+            },
+        }
+        for kind, name, id_, attribute, old, new in changes
+    ]
+    path.write_text(
+        json.dumps({"format_version": "1.2", "planned_values": {}, "resource_changes": resources})
+    )
+
+
+def _plan(terminal: _Terminal, folder: Path, router: str) -> None:
+    _chapter(
+        "A pipeline asks first. Its OpenTofu plan changes a name server, and disables the router."
+    )
+    subnet = terminal.run("alice", "openstack subnet show -c id -f value private")
+    _write_plan(folder / "plan.json", subnet, router)
+    check = "openstack port lock check --plan plan.json"
+    terminal.run("alice", check, refused=True, says="waivable")
+    _chapter("One command allows the whole plan, and each of its changes then passes.")
+    terminal.run("alice", f"{check} --waive --reason CHG-1042", says="waived")
+    terminal.run("alice", "openstack subnet set --dns-nameserver 192.0.2.53 private")
+    _chapter("The history has what was refused, and what passed.")
+    terminal.run("alice", "openstack port lock event list --server payroll", says="waived")
+
+
+def _lock(terminal: _Terminal, folder: Path) -> None:
     _chapter("Alice boots a server behind a router, and locks it.")
-    terminal.run("alice", "openstack router create --external-gateway public -c id -f value edge")
+    router = terminal.run(
+        "alice", "openstack router create --external-gateway public -c id -f value edge"
+    )
     terminal.run("alice", "openstack router add subnet edge private")
     port = terminal.boot("payroll")
     terminal.run("alice", "openstack server lock --reason 'payroll run' payroll")
@@ -64,6 +108,7 @@ def _lock(terminal: _Terminal) -> None:
     terminal.run("alice", f"openstack port delete {port}", refused=True)
     terminal.run("admin", f"openstack port delete {port}", refused=True)
     _path(terminal)
+    _plan(terminal, folder, router)
     _chapter("Once unlocked, the server is deleted as usual, and no port is left.")
     terminal.run("alice", "openstack server unlock payroll")
     terminal.run("alice", "openstack server delete --wait payroll")
@@ -92,7 +137,7 @@ def main() -> None:
         cloud.running(overrides={"nova": config.DEFAULT_NOVA}, report=say) as running,
     ):
         terminal = _Terminal(running)
-        _lock(terminal)
+        _lock(terminal, running.site.root)
         _upgrade(terminal, running)
 
 

@@ -67,9 +67,10 @@ def mesh(cloud: Cloud, size: int) -> Iterator[Result]:
         path.Crowded(cloud, api, number + 1, project, project, 1)
         elsewhere = _cost(cloud, api, transit.router, "path-on")
 
+    # A walk may read each route once, and each router's interface and subnet.
     for case, cost, most in (
         ("no lock in its project", no_lock, _Cost(off.queries + 1, off.rows + 1)),
-        ("a lock elsewhere in its project", elsewhere, _Cost(0, off.rows + size * (_ROUTES + 1))),
+        ("a lock elsewhere in its project", elsewhere, _Cost(0, off.rows + size * (_ROUTES + 2))),
     ):
         what = f"change a free router among {size}, with {case}, against the path off"
         limit = most.queries / off.queries or None

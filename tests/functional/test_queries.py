@@ -154,4 +154,6 @@ def test_a_free_router_in_a_mesh_costs_no_walk_or_one_that_reads_no_route_twice(
     a_lock_elsewhere = neutron.cost_of(toggle)
 
     assert no_lock.queries <= off.queries + 1 and no_lock.rows <= off.rows + 1
-    assert 0 < a_lock_elsewhere.rows - off.rows <= size * (size - 1) + size
+    routes = a_lock_elsewhere.routes - off.routes
+    assert 0 < routes <= size * (size - 1)
+    assert a_lock_elsewhere.rows - off.rows - routes <= 4 * size, "a few for each router"

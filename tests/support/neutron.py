@@ -19,13 +19,16 @@ _BY_THE_CLOCK = re.compile("^UPDATE standardatt|quota|FROM agents")
 class Cost(NamedTuple):
     queries: int
     rows: int
+    # Those of the rows that are a router's routes.
+    routes: int
 
 
 def cost(request):
     """What a journal's request asked of the database."""
     pairs = zip(request["sql"], request["rows"])
-    rows = [count for sql, count in pairs if not _BY_THE_CLOCK.search(sql)]
-    return Cost(len(rows), sum(rows))
+    read = [(sql, count) for sql, count in pairs if not _BY_THE_CLOCK.search(sql)]
+    routes = sum(count for sql, count in read if "routerroutes.nexthop" in sql)
+    return Cost(len(read), sum(count for _, count in read), routes)
 
 
 def shape(request):

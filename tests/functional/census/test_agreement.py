@@ -9,11 +9,12 @@ import itertools
 import pytest
 
 from nova_port_lock import api
-from tests.functional.census import conditions, examples
+from tests.functional.census import conditions, examples, neutron_routes
 from tests.functional.census.estate import is_for_nova
 from tests.functional.census.walk import SEED, STEPS, Walk
+from tests.packets.support.calls import Call
 from tests.support.preview import preview
-from tests.support.user import ok
+from tests.support.user import new_id, ok
 
 
 @pytest.fixture
@@ -49,6 +50,26 @@ def test_a_preview_of_every_example_changes_no_row_and_logs_nothing(estate, neut
     assert estate.databases.read() == before
     assert ok(estate.admin.neutron.get(api.EVENT_PATH)) == history
     assert log.lines(api.REFUSAL_LINE) == log.lines(" nova_port_lock") == []
+
+
+@pytest.mark.real_backends
+def test_it_knows_every_route_that_neutron_serves(estate):
+    """On ids that name nothing. Neutron's 404 for those has a type of its own."""
+    routes = [route for entry in neutron_routes.ENTRIES for route in entry.routes]
+    calls = [Call(*route.replace("{id}", new_id()).split()) for route in routes]
+
+    results = preview(estate.admin, *calls)["results"]
+
+    lacking = [
+        call for call, each in zip(calls, results) if "no such route" in (each["reason"] or "")
+    ]
+    answers = {call: estate.send(estate.admin, call) for call in lacking}
+    served = {
+        f"{call.method} {call.path}": answer.text
+        for call, answer in answers.items()
+        if answer.status_code != 405 and "HTTPNotFound" not in answer.text
+    }
+    assert served == {} and len(lacking) < len(calls) / 4
 
 
 @each_condition(conditions.waivers)

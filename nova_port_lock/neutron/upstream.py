@@ -221,9 +221,10 @@ def is_path_prefix(name: str) -> bool:
     return bool(manager.NeutronManager.get_instance().path_prefix_resource_mappings.get(name))
 
 
-def member_actions(controller: Controller) -> Mapping[str, str]:
-    """The HTTP method of each action, such as add_router_interface."""
-    return dict(controller._member_actions)
+def action_at(method: str, path: str) -> str | None:
+    """The action, such as add_router_interface, that the extensions' router has for a request."""
+    match = _current_environ()["routes.url"].mapper.match(path, {"REQUEST_METHOD": method})
+    return str(match["action"]) if match else None
 
 
 def policy_rules() -> Mapping[str, object]:

@@ -44,8 +44,7 @@ class Routed:
 
 def _steps(path: str) -> tuple[list[_Step], list[str]]:
     """The collections that the path names, and the words after them."""
-    plain = urllib.parse.unquote(path.partition("?")[0]).removesuffix(".json")
-    words = plain.strip("/").split("/")
+    words = path.strip("/").split("/")
     if len(words) > 1 and upstream.is_path_prefix(words[0]):
         del words[0]
     steps: list[_Step] = []
@@ -75,6 +74,7 @@ def route(request: Request, method: str, path: str, body: Body | None) -> Routed
 
     Raises as Neutron would, for a body that it rejects or a resource that the caller can't see.
     """
+    path = urllib.parse.unquote(path.partition("?")[0]).removesuffix(".json").rstrip("/")
     steps, rest = _steps(path)
     if not steps:
         raise exc.HTTPNotFound(_NO_ROUTE)
@@ -83,7 +83,7 @@ def route(request: Request, method: str, path: str, body: Body | None) -> Routed
     if not isinstance(controller, upstream.CollectionsController):
         return None
     parent_ids = {f"{controller.parent}_id": parent.id} if parent else {}
-    is_action = len(rest) == 1 and upstream.member_actions(controller).get(rest[0]) == method
+    is_action = len(rest) == 1 and upstream.action_at(method, path) == rest[0]
     handler = rest[0] if is_action else controller.plugin_handlers[_ACTIONS[method]]
     is_plain = not rest and (id_ is None) == (method == "POST")
     if not (is_action or is_plain) or not hasattr(controller.plugin, handler):

@@ -5,6 +5,7 @@ The other tests of the census ask it too, with nothing in the lock's way.
 
 import collections
 import itertools
+import re
 
 import pytest
 
@@ -64,12 +65,14 @@ def test_it_knows_every_route_that_neutron_serves(estate):
         call for call, each in zip(calls, results) if "no such route" in (each["reason"] or "")
     ]
     answers = {call: estate.send(estate.admin, call) for call in lacking}
-    served = {
-        f"{call.method} {call.path}": answer.text
+    served = [
+        f"{call.method} {call.path}: {answer.status_code} {answer.text}"
         for call, answer in answers.items()
-        if answer.status_code != 405 and "HTTPNotFound" not in answer.text
-    }
-    assert served == {} and len(lacking) < len(calls) / 4
+        if answer.status_code not in (404, 405) or re.search('"type": "(?!HTTP)', answer.text)
+    ]
+    assert not served, "
+".join(served)
+    assert len(lacking) < len(calls) / 4
 
 
 @each_condition(conditions.waivers)

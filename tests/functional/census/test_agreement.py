@@ -70,8 +70,7 @@ def test_it_knows_every_route_that_neutron_serves(estate):
         for call, answer in answers.items()
         if answer.status_code not in (404, 405) or re.search('"type": "(?!HTTP)', answer.text)
     ]
-    assert not served, "
-".join(served)
+    assert not served, "\n".join(served)
     assert len(lacking) < len(calls) / 4
 
 

@@ -102,7 +102,9 @@ def test_only_ports_of_servers_are_protected_and_nova_is_not_asked_about_the_res
 ):
     owners = ["network:dhcp", "compute:kuryr", "compute:zun", "baremetal:none", "Octavia", ""]
     mine = {"project_id": alice.project, "device_id": server.id}
-    ports = [admin.new_port(device_owner=owner, **mine) for owner in owners]
+    # Of its own, as a lock on a network would hold the DHCP port.
+    network = alice.network()
+    ports = [admin.new_port(network, device_owner=owner, **mine) for owner in owners]
     ports += [alice.new_port(), alice.new_port(device_owner="compute:nova", device_id="detail")]
     router = alice.create("router")["id"]
     interface = {"subnet_id": alice.subnet_of(alice.network())}

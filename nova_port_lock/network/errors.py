@@ -67,7 +67,8 @@ def translated(group: str) -> Iterator[None]:
         ) from error
     except (client.Unauthorized, client.Forbidden) as error:
         raise Misconfigured(
-            f"Neutron refuses the [{group}] account, which needs the service role: {error.message}",
+            f"Neutron refuses the [{group}] account. Give it the service role, or add its role "
+            f"to the rule service_api: {error.message}",
             error.status_code,
         ) from error
     except client.NeutronClientException as error:

@@ -129,6 +129,7 @@ class Probe:
             "global_request_id": request.headers.get(_REQUEST_ID),
             "for_server": request.headers.get("X-Port-Lock-Server"),
             "has_service_token": "X-Service-Token" in request.headers,
+            "is_relayed": "X-Port-Lock-Relayed" in request.headers,
             "token_digest": hashlib.sha256(token.encode()).hexdigest(),
             "sql": [],
             "rows": [],

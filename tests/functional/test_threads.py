@@ -42,7 +42,9 @@ def test_while_nova_speaks_as_one_user_it_still_speaks_as_a_service_for_another(
             assert not relayed.done()
         ok(relayed.result())
 
-    writes = [
-        (each["method"], each["has_service_token"]) for each in served if each["method"] != "GET"
+    writes = [each for each in served if each["method"] != "GET"]
+    assert [(each["method"], each["has_service_token"], each["is_relayed"]) for each in writes] == [
+        ("PUT", True, False),
+        ("PUT", True, False),
+        ("DELETE", True, True),
     ]
-    assert writes == [("PUT", True), ("PUT", True), ("DELETE", False)]

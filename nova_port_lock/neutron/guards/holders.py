@@ -85,7 +85,7 @@ def _merged(passed: Sequence[Scope]) -> tuple[_Shapes, dict[str, set[object]]]:
 @functools.lru_cache(maxsize=512)
 def _first_holders(links: _Links, shapes: _Shapes) -> sa.Executable:
     selects = (
-        select.where(routes.may_lead_to_a_lock(link.project_id)) if link.hop else select.limit(1)
+        select.where(routes.may_be_on_a_hop(link)) if link.hop else select.limit(1)
         for link in links
         for select in _selects(link, *_outside(link, shapes))
     )

@@ -16,7 +16,7 @@ from neutron_lib.context import Context
 
 from nova_port_lock.neutron.db import reads
 from nova_port_lock.neutron.db.models import locks
-from nova_port_lock.neutron.db.reads import IDS, Column, Condition
+from nova_port_lock.neutron.db.reads import IDS, Condition
 from nova_port_lock.neutron.guards.links import PORT, Link
 from nova_port_lock.neutron.upstream import addresses, router_ports, routers, routes, subnets
 
@@ -56,17 +56,23 @@ ON_SUBNET = Link(
 )
 
 
-def may_lead_to_a_lock(project_id: Column) -> Condition:
-    """Whether the project has both a lock and a route. Most have not, and need no walk."""
+def may_be_on_a_hop(link: Link) -> Condition:
+    """Whether a walk could find anything. Most projects lack a lock or a route, and need none."""
     lock, router = locks.alias(), routers.alias()
-    a_lock = sa.select(lock.c.id).where(lock.c.project_id == project_id).correlate_except(lock)
-    a_route = (
+    needed = [
+        sa.select(lock.c.id).where(lock.c.project_id == link.project_id).correlate_except(lock),
         sa.select(router.c.id)
-        .where(router.c.project_id == project_id, routes.c.router_id == router.c.id)
-        .correlate_except(router, routes)
-    )
+        .where(router.c.project_id == link.project_id, routes.c.router_id == router.c.id)
+        .correlate_except(router, routes),
+    ]
+    if link.parent_type != "router":
+        # A hop crosses only a subnet or a network that has a second router's port.
+        port, address = router_ports.alias(), addresses.alias()
+        is_there = address.c[f"{link.parent_type}_id"] == link.parent.c.id
+        there = sa.select(port.c.port_id).where(port.c.port_id == address.c.port_id, is_there)
+        needed.append(there.correlate_except(port, address).offset(1))
     # Not EXISTS, which the database may turn into joins, and take in any order.
-    return sa.and_(*(each.limit(1).scalar_subquery().is_not(None) for each in (a_lock, a_route)))
+    return sa.and_(*(each.limit(1).scalar_subquery().is_not(None) for each in needed))
 
 
 def with_routes(context: Context, router_ids: Set[str | None]) -> set[str]:

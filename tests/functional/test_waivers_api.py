@@ -112,7 +112,7 @@ def test_several_are_created_all_or_none(alice, bob):
         waivers = [{**common, "resource_id": id_} for id_ in networks]
         return alice.neutron.post(api.WAIVER_PATH, json={api.WAIVERS: waivers})
 
-    mine = [alice.private, alice.create("network")["id"]]
+    mine = [alice.create("network")["id"] for _ in range(2)]
 
     for last, status in ((bob.create("network")["id"], 404), (new_id(), 404), (5, 400)):
         assert create(*mine, last).status_code == status, last

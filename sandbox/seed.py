@@ -39,8 +39,8 @@ def credentials(site: Site, user: str) -> dict[str, str]:
     return config.account(site, user, "admin" if user == "admin" else ACCOUNTS[user][0])
 
 
-def log_in(site: Site, user: str) -> session.Session:
-    options: dict[str, Any] = credentials(site, user)
+def log_in(site: Site, user: str, **scope: str) -> session.Session:
+    options: dict[str, Any] = credentials(site, user) | scope
     del options["auth_type"]
     http = session.Session(auth=v3.Password(**options), timeout=120)
     http.session.trust_env = False

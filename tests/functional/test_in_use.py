@@ -7,9 +7,11 @@ import pytest
 
 from nova_port_lock import api
 from sandbox import config
+from tests.packets.support.calls import Call
 from tests.support import configs
 from tests.support.computes import HOST, forced_down, held_in_build, only_on
 from tests.support.neutron import Log
+from tests.support.preview import disagreement, preview, send
 from tests.support.user import User, new_id, ok, refusal
 from tests.support.waiting import eventually
 from tests.support.waivers import advised_waiver, ways_out
@@ -126,6 +128,63 @@ def test_a_service_account_that_acts_like_octavia_is_never_refused(enforce, serv
 
     ok(service.update_port(port, allowed_address_pairs=[{"ip_address": "10.0.9.9"}]))
     assert service.delete_port(port).status_code == 204
+
+
+@pytest.fixture
+def lookalike(admin):
+    """The id of a project named as the service project is, in a domain of its own."""
+    url = admin.cloud.site.url("keystone") + "/v3"
+    domain = ok(admin.session.post(f"{url}/domains", json={"domain": {"name": "acme"}}))["domain"]
+    body = {"project": {"name": "service", "domain_id": domain["id"]}}
+    yield ok(admin.session.post(f"{url}/projects", json=body))["project"]["id"]
+    admin.session.patch(f"{url}/domains/{domain['id']}", json={"domain": {"enabled": False}})
+    admin.session.delete(f"{url}/domains/{domain['id']}")
+
+
+@pytest.fixture
+def working_in(admin, bob):
+    """Bob, with only that role in another project."""
+    url, grants = admin.cloud.site.url("keystone") + "/v3", []
+
+    def log_in(project, role, **domain):
+        (found,) = ok(admin.session.get(f"{url}/roles?name={role}"))["roles"]
+        grants.append(f"{url}/projects/{project}/users/{bob.id}/roles/{found['id']}")
+        admin.session.put(grants[-1])
+        return User(admin.cloud, "bob", project_name="service", **domain)
+
+    yield log_in
+    for grant in grants:
+        admin.session.delete(grant)
+
+
+def test_an_admin_in_the_service_project_takes_only_its_unlocked_ports(
+    enforce, server, admin, service, lookalike, working_in, lock_port
+):
+    def attached(project):
+        return admin.new_port(project_id=project, device_id=server.id, device_owner="compute:nova")
+
+    def answer(user, port, method="DELETE"):
+        call = Call(method, f"/ports/{port}", {"PUT": {"port": {"device_owner": ""}}}.get(method))
+        (result,) = preview(user, call)["results"]
+        response = send(user, call)
+        assert disagreement(result, response) is None
+        return response
+
+    own, other, strangers = map(attached, (service.project, service.project, lookalike))
+    in_use(answer(admin, own))
+    in_use(answer(working_in(service.project, "member"), own, "PUT"))
+    in_use(answer(working_in(lookalike, "admin", project_domain_name="acme"), strangers))
+
+    octavia = working_in(service.project, "admin")
+    in_use(answer(octavia, server.port))
+    assert answer(octavia, own).status_code == 204
+    ok(answer(octavia, other, "PUT"))
+    lock_port(other, project_id=service.project)
+    refusal(answer(octavia, other))
+
+    for port in (other, strangers):
+        ok(service.update_port(port, device_id="", device_owner=""))
+        ok(admin.delete_port(port))
 
 
 def test_when_nova_hangs_the_refusal_says_that_it_could_not_check(alice, admin, cloud):

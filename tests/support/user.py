@@ -54,10 +54,10 @@ class Server:
 
 
 class User:
-    def __init__(self, cloud, name, nova_url=None, neutron_url=None):
+    def __init__(self, cloud, name, nova_url=None, neutron_url=None, **scope):
         self.cloud = cloud
         self.name = name
-        self.session = seed.log_in(cloud.site, name)
+        self.session = seed.log_in(cloud.site, name, **scope)
         self.id = self.session.get_user_id()
         self.project = self.session.get_project_id()
         common = {"session": self.session, "raise_exc": False}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from neutron_lib.context import Context
+from oslo_config import cfg
 
 from nova_port_lock import api
 from nova_port_lock.neutron import upstream
@@ -38,6 +39,31 @@ def may_everywhere(caller: Context, rule: str) -> bool:
 def is_admin(caller: Context) -> bool:
     """Whether the caller's waivers and address locks count as an admin's."""
     return may_everywhere(caller, rules.ACT_AS_ADMIN)
+
+
+def is_in_service_project(caller: Context, conf: cfg.ConfigOpts) -> bool:
+    """Whether the caller works in the project of the account with which Neutron checks tokens."""
+    middleware = getattr(conf, "keystone_authtoken", None)
+    section = getattr(middleware, "auth_section", None)
+    account = conf[section] if section else middleware
+
+    def option(name: str) -> str:
+        # Which options exist depends on auth_type.
+        return str(getattr(account, name, None) or "")
+
+    def same(ours: str, theirs: str | None) -> bool:
+        # Keystone ignores case.
+        return bool(ours) and ours.lower() == (theirs or "").lower()
+
+    if project_id := option("project_id"):
+        return same(project_id, caller.project_id)
+    # Any domain may have a project of that name.
+    if domain_id := option("project_domain_id") or option("default_domain_id"):
+        in_domain = same(domain_id, caller.project_domain_id)
+    else:
+        domain = option("project_domain_name") or option("default_domain_name")
+        in_domain = same(domain, caller.project_domain_name)
+    return in_domain and same(option("project_name"), caller.project_name)
 
 
 def rank(caller: Context) -> str:

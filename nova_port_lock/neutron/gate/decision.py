@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from neutron_lib import exceptions as neutron_exceptions
 from neutron_lib.db import api as db_api
+from oslo_config import cfg
 from oslo_log import log
 
 from nova_port_lock import api
 from nova_port_lock.neutron import exceptions, upstream
 from nova_port_lock.neutron.conf import Mode
 from nova_port_lock.neutron.db import waivers
-from nova_port_lock.neutron.gate import nova_api, passes, record, refusals, wording
+from nova_port_lock.neutron.gate import callers, nova_api, passes, record, refusals, wording
 from nova_port_lock.neutron.gate.passes import Verdict
 from nova_port_lock.neutron.guards import resources
 from nova_port_lock.neutron.guards.declaration import Guard
-from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection
+from nova_port_lock.neutron.guards.findings import Finding, Holder, Protection, Scope
 from nova_port_lock.neutron.guards.request import Request
 
 LOG = log.getLogger(__name__)
@@ -118,6 +119,8 @@ class Decision:
 
     def _weigh(self, protection: Protection, finding: Finding) -> None:
         request = self.request
+        if protection is Protection.IN_USE and self._is_a_services_own(finding):
+            return
         verdict = passes.weigh(
             protection, finding, request.settings, _CallersWaivers(request), request.acts_for
         )
@@ -129,6 +132,18 @@ class Decision:
                     request.once(get, id_)
         self._verdicts.append(verdict)
         self._verdicts.sort(key=lambda each: each.protection.value)
+
+    def _is_a_services_own(self, finding: Finding) -> bool:
+        """Whether an admin who works in the service project changes that project's port.
+
+        Some deployment tools give Octavia and Trove no other role, and both delete attached ports.
+        """
+        caller = upstream.callers_context(self.request.context)
+        return (
+            callers.is_in_service_project(caller, cfg.CONF)
+            and finding.holders.first([Scope(project_id=caller.project_id)]) is None
+            and callers.is_admin(caller)
+        )
 
     def _exists(self, protection: Protection, holder: Holder) -> bool | None:
         """Whether the holder's server exists, or None if Nova can't tell. A lock is proof."""

@@ -58,6 +58,9 @@ COLLECTIONS = {
     "address_group": "/address-groups",
     "trunk": "/trunks",
     "qos_policy": "/qos/policies",
+    "firewall_group": "/fwaas/firewall_groups",
+    "firewall_policy": "/fwaas/firewall_policies",
+    "firewall_rule": "/fwaas/firewall_rules",
 }
 # As many ids as fit well within the 8 KiB that servers allow a URL.
 _IDS_PER_REQUEST = 100

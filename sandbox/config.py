@@ -10,6 +10,7 @@ from sandbox.site import PASSWORD, REGION, Site
 Config = Mapping[str, Mapping[str, object]]
 
 _PLUGINS = "router,trunk,qos,port_forwarding"
+_FIREWALL_PARTS = ("firewall_group", "firewall_policy", "firewall_rule")
 
 # The line that switches each half off.
 STOCK_NOVA: Config = {"oslo_messaging_notifications": {"driver": None}}
@@ -119,7 +120,7 @@ def neutron(site: Site) -> Config:
             f"quota_{resource}": -1
             for resource in ("network", "subnet", "port", "router", "floatingip", "security_group")
         }
-        | {"quota_security_group_rule": -1},
+        | {f"quota_{name}": -1 for name in ("security_group_rule", *_FIREWALL_PARTS)},
     }
     return merge(_common(site, "neutron"), own)
 

@@ -1,6 +1,7 @@
 """OVN's databases and northd. The packets and libvirt profiles have controllers too."""
 
 import functools
+import importlib.util
 import time
 import uuid
 from pathlib import Path
@@ -17,6 +18,9 @@ from sandbox.site import Site
 
 _DATABASES = ["ovn-nb", "ovn-sb"]
 _PHYSICAL_NETWORKS = ["public", "physnet1", "physnet2"]
+_FIREWALL_DRIVERS = "neutron_fwaas.services.firewall.service_drivers"
+# Only the newest release is pinned with it.
+HAS_FIREWALL = importlib.util.find_spec("neutron_fwaas") is not None
 
 
 def programs(profile: str) -> list[str]:
@@ -124,11 +128,19 @@ def register_hosts(site: Site) -> None:
         site.spawn("ovn-sbctl", argv + [word for row in rows for word in ("--", *row)]).finish()
 
 
+def firewall(driver: str = "ovn.firewall_l3_driver.OVNFwaasDriver") -> Config:
+    provider = f"FIREWALL_V2:fwaas_db:{_FIREWALL_DRIVERS}.{driver}:default"
+    return {"service_providers": {"service_provider": provider}}
+
+
 def adapt(site: Site, neutron: Config) -> Config:
-    """That neutron.conf, with OVN as its switch and its router."""
+    """That neutron.conf, with OVN as its switch, its router and its firewall."""
     plugins = str(neutron["DEFAULT"]["service_plugins"]).replace("router", "ovn-router")
     # For the metadata ports. No agent serves them.
     default: Config = {"ovn": {"ovn_metadata_enabled": site.profile == "packets"}}
+    if HAS_FIREWALL:
+        plugins += ",firewall_v2"
+        default = config.merge(default, firewall())
     own: Config = {
         # The hosts send no heartbeats.
         "DEFAULT": {"service_plugins": plugins, "agent_down_time": 86400},

@@ -110,6 +110,8 @@ def _neutron(site: Site, pythons: Pythons) -> Iterator[Sequence[object]]:
     manage = _manage(site, pythons, "neutron")
     if site.full:
         yield [*manage, "--subproject", "neutron", "upgrade", "heads"]
+        if any(pythons["neutron"].parents[1].glob("lib/*/site-packages/neutron_fwaas")):
+            yield [*manage, "--subproject", "neutron-fwaas", "upgrade", "heads"]
     else:
         yield [pythons["neutron"], "-m", "sandbox.inside.sqlite", site.database_url("neutron")]
     yield [*manage, "--subproject", "nova-port-lock", "upgrade", "heads"]

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import pecan
+import sqlalchemy as sa
 from neutron import manager, policy
 from neutron.api import extensions
 from neutron.api.v2 import base
@@ -72,6 +73,23 @@ qos_of_gateways = qos.QosRouterGatewayIPPolicyBinding.__table__
 qos_of_floating_ips = qos.QosFIPPolicyBinding.__table__
 tags = tag.Tag.__table__
 
+
+def _table(name: str, columns: str) -> sa.TableClause:
+    return sa.table(name, *map(sa.column, columns.split()))
+
+
+# The type of neutron-fwaas's plugin, and its tables. Most clouds lack it, so nothing imports it.
+FIREWALL = "FIREWALL_V2"
+firewall_groups = _table(
+    "firewall_groups_v2", "id project_id ingress_firewall_policy_id egress_firewall_policy_id"
+)
+firewall_policies = _table("firewall_policies_v2", "id project_id")
+firewall_rules = _table("firewall_rules_v2", "id project_id action enabled")
+firewall_group_ports = _table("firewall_group_port_associations_v2", "firewall_group_id port_id")
+firewall_policy_rules = _table(
+    "firewall_policy_rule_associations_v2", "firewall_policy_id firewall_rule_id"
+)
+
 CollectionsController = resource.CollectionsController
 ItemController = resource.ItemController
 PecanResourceExtension = utils.PecanResourceExtension
@@ -95,6 +113,7 @@ _PLUGINS = {
     "local IP plugin": "LOCAL_IP",
     "segments plugin": "segments",
     "tag plugin": "TAG",
+    "firewall plugin": FIREWALL,
 }
 
 CREATE_PORT = Target("core plugin", "create_port", "context, port")
@@ -158,6 +177,16 @@ UPDATE_CONNTRACK_HELPER = Target(
 DELETE_CONNTRACK_HELPER = Target(
     "conntrack helper plugin", "delete_router_conntrack_helper", "context, id, router_id"
 )
+
+CREATE_FIREWALL_GROUP = Target(
+    "firewall plugin", "create_firewall_group", "context, firewall_group"
+)
+UPDATE_FIREWALL_GROUP, UPDATE_FIREWALL_POLICY, UPDATE_FIREWALL_RULE = (
+    Target("firewall plugin", f"update_{name}", f"context, id, {name}")
+    for name in ("firewall_group", "firewall_policy", "firewall_rule")
+)
+INSERT_FIREWALL_RULE = Target("firewall plugin", "insert_rule", "context, policy_id, rule_info")
+REMOVE_FIREWALL_RULE = Target("firewall plugin", "remove_rule", "context, policy_id, rule_info")
 
 DELETE_TOPOLOGY = Target(
     "auto-allocation plugin", "delete_auto_allocated_topology", "context, project_id|tenant_id"

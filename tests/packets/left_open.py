@@ -1,5 +1,6 @@
 """The requests that a lock lets through, and those that it needn't refuse."""
 
+from tests.packets import firewalls
 from tests.packets.support import layout
 from tests.packets.support.calls import action, create, delete, update
 from tests.packets.support.cases import Case, again, own_port, remove_interface
@@ -35,6 +36,7 @@ def _addresses(verb):
 ADDITIONS = [
     Case("Add a rule", layout.rule("{servers}", protocol="udp"), brief=True),
     Case("Add an address to an address group", _addresses("add"), undo=(_addresses("remove"),)),
+    firewalls.ADDITION,
     Case("Add a subnet to the network", layout.subnet("{back}", "198.51.100.192/28")),
     Case("Add a network to the router", **_new_interface("198.51.100.208/28")),
     Case(

@@ -1,5 +1,6 @@
 """The requests that a lock refuses."""
 
+from tests.packets import firewalls
 from tests.packets.support import layout
 from tests.packets.support.calls import action, create, delete, update
 from tests.packets.support.cases import (
@@ -436,6 +437,7 @@ ON_THE_PATH = [
     *VIPS,
     *FLOATING_IPS,
     *QOS_RULES,
+    *firewalls.MISTAKES,
 ]
 
 _DB, _TRUNK = "/ports/{db}", "/trunks/{trunk}"

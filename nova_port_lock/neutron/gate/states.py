@@ -23,10 +23,6 @@ from nova_port_lock.neutron.guards.path import Way
 
 # What counts as part of the port is held whoever owns it.
 _WITH_PORT = tuple(link.whoever_owns_it() for link in resources.WITH_PORT)
-_HELD = resources.HELD + _WITH_PORT
-_PROTECTIONS = dict.fromkeys(resources.HELD, Protection.PATH) | dict.fromkeys(
-    _WITH_PORT, Protection.PORT
-)
 # A statement on a path repeats its ids for each link.
 _LOCKS_PER_PATH_QUERY = 200
 _LOCKS_PER_PORT_QUERY = 5000
@@ -61,6 +57,9 @@ class Survey:
         self._waivers: dict[str | None, list[Waiver]] = collections.defaultdict(list)
         for waiver in waivers.live(context, project_id):
             self._waivers[waiver.resource_id].append(waiver)
+        # The links by which a lock holds something, and the protection that applies to each.
+        self._protections = dict.fromkeys(resources.held_links(), Protection.PATH)
+        self._protections |= dict.fromkeys(_WITH_PORT, Protection.PORT)
         self._guarded_names = functools.cache(self._find_guarded_names)
 
     def _find_guarded_names(self, type_: str, protection: Protection) -> set[str]:
@@ -102,7 +101,7 @@ class Survey:
     def _holds(self, lock: StoredLock, ways: Sequence[Way]) -> dict[Resource, Hold]:
         holders: dict[tuple[Protection, Resource], list[Holder]] = collections.defaultdict(list)
         for way in ways:
-            protection = _PROTECTIONS.get(way.link)
+            protection = self._protections.get(way.link)
             if protection and way.owned:
                 # No tag frees a locked port, or its trunk.
                 of_port = protection is Protection.PORT and way.parent.type == "port"
@@ -118,8 +117,9 @@ class Survey:
 
     def path(self, lock: StoredLock, whole: bool) -> dict[Resource, Hold]:
         """The main things that the lock holds. With `whole`, all that the server depends on."""
-        unheld = (link for link in resources.EVERY_LINK if link not in resources.WITH_PORT)
-        links = tuple(dict.fromkeys((*_HELD, *unheld))) if whole else resources.PATH + _WITH_PORT
+        unheld = (link for link in resources.all_links() if link not in resources.WITH_PORT)
+        every = tuple(dict.fromkeys((*self._protections, *unheld)))
+        links = every if whole else resources.PATH + _WITH_PORT
         ways = path.ways_from(self._context, links, [lock], owned_only=not whole)[lock.id]
         holds = self._holds(lock, ways)
         listed = {way.resource for way in ways if whole or way.link in resources.PATH}
@@ -141,7 +141,7 @@ class Survey:
             named[type_].add(id_ or "")
         servers = named["server"]
         for type_ in api.TAGGABLE_TYPES:
-            links = tuple(link for link in _HELD if link.type == type_)
+            links = tuple(link for link in self._protections if link.type == type_)
             for ids in chunked(named[type_], _LOCKS_PER_PATH_QUERY):
                 servers.update(
                     path.servers_behind(self._context, links, set(ids), self._project_id)
@@ -155,7 +155,7 @@ class Survey:
 
     def _paths(self, locks: Sequence[StoredLock]) -> Iterator[tuple[str, list[Hold]]]:
         for batch in chunked(locks, _LOCKS_PER_PATH_QUERY):
-            ways = path.ways_from(self._context, _HELD, batch)
+            ways = path.ways_from(self._context, tuple(self._protections), batch)
             for lock in batch:
                 # A lock also keeps other ports from joining its server.
                 holder = Holder(lock.project_id, lock.id, lock.locked_by)

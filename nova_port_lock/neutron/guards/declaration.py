@@ -10,6 +10,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterable
 
 from neutron_lib.context import Context
+from neutron_lib.plugins import directory
 
 from nova_port_lock.neutron.guards.findings import Finding, Protection
 from nova_port_lock.neutron.guards.links import Link
@@ -85,6 +86,8 @@ class ProtectedType:
     # None where Neutron has always checked policy, on it or on its parent, before we are asked.
     getter: Getter | None = None
     extension: str | None = None
+    # The type of the plugin that brings its tables, if not every Neutron has them.
+    plugin: str | None = None
     # How a lock holds one, in the ways that a lock's path lists and in those that it doesn't.
     path: tuple[Link, ...] = ()
     also_held: tuple[Link, ...] = ()
@@ -96,6 +99,10 @@ class ProtectedType:
     collections: str = ""
     # What else a finding may name as changed.
     other_attributes: Collection[str] = ()
+
+    @property
+    def has_tables(self) -> bool:
+        return not self.plugin or directory.get_plugin(self.plugin) is not None
 
     @property
     def held(self) -> tuple[Link, ...]:

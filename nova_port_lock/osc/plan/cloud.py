@@ -37,6 +37,7 @@ class Cloud:
         self.port = _once("port", network.get_port)
         self.router = _once("router", network.get_router)
         self.subnet = _once("subnet", network.get_subnet)
+        self.firewall_rule = _once("firewall rule", network.get_firewall_rule)
         self.server = _once("server", lambda id_: clients.compute.get_server(id_))
         self.floating_ip = _once("floating IP", self._floating_ip)
         endpoints = token.service_catalog.get_endpoints_data(

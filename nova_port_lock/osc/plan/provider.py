@@ -144,6 +144,24 @@ GUARDED: dict[str, _Type] = {
     "networking_qos_minimum_bandwidth_rule_v2": _qos_rule(
         "minimum_bandwidth", "min_kbps direction"
     ),
+    "fw_group_v2": {
+        **_resource(
+            "firewall_group",
+            "/fwaas/firewall_groups/{id}",
+            "admin_state_up ports ingress_firewall_policy_id egress_firewall_policy_id",
+            create=[steps.create_firewall_group],
+        ),
+        "delete": [steps.empty_firewall_group],
+    },
+    "fw_policy_v2": _resource(
+        "firewall_policy",
+        "/fwaas/firewall_policies/{id}",
+        others=lambda change: changed(change, rules="firewall_rules"),
+    ),
+    "fw_rule_v2": {
+        **_resource("firewall_rule", "/fwaas/firewall_rules/{id}", others=steps.rule_attributes),
+        "delete": [steps.remove_from_policies],
+    },
     "compute_instance_v2": {
         "create": [steps.create_server],
         "update": [steps.update_server],
@@ -177,7 +195,7 @@ _UNGUARDED = """
     containerinfra_clustertemplate_v1 db_configuration_v1 db_database_v1 db_user_v1
     dns_quota_v2 dns_recordset_v2 dns_transfer_accept_v2 dns_transfer_request_v2
     dns_zone_share_v2 dns_zone_v2
-    fw_firewall_v1 fw_group_v2 fw_policy_v1 fw_policy_v2 fw_rule_v1 fw_rule_v2
+    fw_firewall_v1 fw_policy_v1 fw_rule_v1
     identity_application_credential_v3 identity_ec2_credential_v3 identity_endpoint_v3
     identity_group_v3 identity_inherit_role_assignment_v3 identity_limit_v3 identity_project_v3
     identity_registered_limit_v3 identity_role_assignment_v3 identity_role_v3 identity_service_v3

@@ -118,6 +118,13 @@ def floating_ip_attributes(change: Change) -> dict[str, object]:
     return {"port_id": for_neutron("port_id", change.after.get("port_id")), **address}
 
 
+def rule_attributes(change: Change) -> dict[str, object]:
+    """Of a firewall rule. The provider sends null for what matches anything."""
+    ends = (f"{end}_{part}" for end in ("source", "destination") for part in ("ip_address", "port"))
+    body = changed(change, "action", "enabled", "ip_version", "protocol", *ends)
+    return {name: None if value in ("", "any") else value for name, value in body.items()}
+
+
 # Ports
 
 
@@ -246,6 +253,27 @@ def swap_addresses(change: Change, cloud: Cloud) -> Steps:
         if addresses:
             path = f"/address-groups/{text(change.before, 'id')}/{verb}_addresses"
             yield Request("PUT", path, {"addresses": addresses})
+
+
+# Firewall groups
+
+
+def create_firewall_group(change: Change, cloud: Cloud) -> Steps:
+    if ports := listed("ports", change.after.get("ports")):
+        yield Request("POST", "/fwaas/firewall_groups", {"firewall_group": {"ports": ports}})
+
+
+def empty_firewall_group(change: Change, cloud: Cloud) -> Steps:
+    """The provider does so first, and nothing holds the group after that."""
+    path = f"/fwaas/firewall_groups/{text(change.before, 'id')}"
+    yield Request("PUT", path, {"firewall_group": {"ports": []}})
+
+
+def remove_from_policies(change: Change, cloud: Cloud) -> Steps:
+    rule = cloud.firewall_rule(text(change.before, "id"))
+    for policy in items(rule.firewall_policy_id):
+        path = f"/fwaas/firewall_policies/{policy}/remove_rule"
+        yield Request("PUT", path, {"firewall_rule_id": rule.id})
 
 
 # Floating IPs

@@ -21,7 +21,11 @@ _STAND_INS: dict[str, object] = {
     **dict.fromkeys(("ip_address", "fixed_ip_address", "gateway_ip", "start", "end"), _IP),
     **dict.fromkeys(("routes", "host_routes"), [_ROUTE]),
     **dict.fromkeys(("fixed_ips", "external_fixed_ips"), [_FIXED_IP]),
+    **dict.fromkeys(("source_ip_address", "destination_ip_address"), _IP),
+    **dict.fromkeys(("source_port", "destination_port"), ("1", "2")),
+    **dict.fromkeys(("security_groups", "ports", "firewall_rules"), [NEW_ID]),
     **_ROUTE,
+    "action": ("deny", "reject"),
     "addresses": [f"{_IP}/32"],
     "allocation_pools": [{"start": _IP, "end": _IP}],
     "allowed_address_pairs": [{"ip_address": _IP}],
@@ -32,11 +36,11 @@ _STAND_INS: dict[str, object] = {
     "dns_nameservers": [_IP],
     "dns_publish_fixed_ip": _FLAG,
     "dscp_mark": (8, 10),
+    "enabled": _FLAG,
     "extra_dhcp_opts": [{"opt_name": NEW_ID, "opt_value": NEW_ID}],
     "ip_version": (4, 6),
     "mac_address": "02:00:00:00:00:0a",
     "protocol": ("tcp", "udp"),
-    "security_groups": [NEW_ID],
     "segmentation_type": "vlan",
     "segments": [{"provider:network_type": NEW_ID}],
     "service_types": ["compute:unknown"],
@@ -68,7 +72,7 @@ def for_neutron(name: str, value: object, present: object = None) -> object:
         stand_in = stand_in[present == stand_in[0]]
     if value is UNKNOWN:
         return stand_in
-    if not value and name in ("qos_policy_id", "port_id", "segment_id", "binding:profile"):
+    if not value and name.endswith(("policy_id", "port_id", "segment_id", "binding:profile")):
         return None
     # Go has no null: the provider sends the type's zero.
     return value or type(stand_in)()

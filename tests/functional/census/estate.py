@@ -147,6 +147,20 @@ _FORWARDING = _named(
 _ONLY_WITH_AGENTS = _named(
     helper=create("/routers/{inner}/conntrack_helpers", protocol="udp", port=69, helper="tftp"),
 )
+_ONLY_ON_OVN = _named(
+    let_in=create("/fwaas/firewall_rules", action="allow"),
+    keep_out=create("/fwaas/firewall_rules", action="deny", protocol="udp"),
+    spare_denial=create("/fwaas/firewall_rules", action="deny"),
+    spare_permit=create("/fwaas/firewall_rules", action="allow", protocol="tcp"),
+    filters=create("/fwaas/firewall_policies", firewall_rules=["{keep_out}", "{let_in}"]),
+    spare_filters=create("/fwaas/firewall_policies"),
+    firewall=create(
+        "/fwaas/firewall_groups",
+        ports=["{inner_back[port_id]}"],
+        ingress_firewall_policy_id="{filters}",
+    ),
+    spare_firewall=create("/fwaas/firewall_groups"),
+)
 
 _BOBS = _topology("{bob}", "yard") + _named(
     shed=create("/networks"),
@@ -207,9 +221,9 @@ class Estate:
         self.disagreements = []
 
     def build(self):
-        agents = [] if self.cloud.site.ovn else _ONLY_WITH_AGENTS
+        own = _ONLY_ON_OVN if self.cloud.site.ovn else _ONLY_WITH_AGENTS
         self.make(self.admin, _ADMINS)
-        self.make(self.alice, _ALICES + _FORWARDING + agents)
+        self.make(self.alice, _ALICES + _FORWARDING + own)
         self.server = self.alice.start_boot([{"port": self.id(name)} for name in ("web", "db")])
         self.names["server"] = self.server.id
         self.make(self.bob, _BOBS)

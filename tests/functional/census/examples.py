@@ -87,6 +87,12 @@ HELD_ON_OVN = [
     gateways("{border}", "add", _ELSEWHERE),
     gateways("{border}", "update", _ELSEWHERE),
     gateways("{border}", "remove", OUTSIDE),
+    create("/fwaas/firewall_groups", project_id="{alice}", ports=["{border_transit[port_id]}"]),
+    update("/fwaas/firewall_groups/{firewall}", ports=[]),
+    update("/fwaas/firewall_policies/{filters}", firewall_rules=["{let_in}", "{keep_out}"]),
+    action("/fwaas/firewall_policies/{filters}/insert_rule", firewall_rule_id="{spare_denial}"),
+    action("/fwaas/firewall_policies/{filters}/remove_rule", firewall_rule_id="{let_in}"),
+    update("/fwaas/firewall_rules/{let_in}", enabled=False),
 ]
 HELD_WITH_AGENTS = [update(_HELPER, port=70), delete(_HELPER)]
 # The answer is Neutron's own, as on a release that looks before it acts.

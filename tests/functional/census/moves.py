@@ -48,6 +48,7 @@ class Moves:
             self._router_action: 12,
             self._other_action: 10,
             self._through_nova: 5,
+            self._firewall: 6,
             self._tag: 1,
         }
 
@@ -451,6 +452,33 @@ class Moves:
 
         often = [addresses, subports, forwarding, qos_rule] * 2
         return self._one([*often, new_forwarding, binding, onboard, topology])()
+
+    def _firewall(self):
+        def any_of(part):
+            return self._row(f"firewall_{part}_v2")["id"]
+
+        def aim(part):
+            self.target = self._row(f"firewall_{part}_v2")
+            return f"/fwaas/firewall_{part}/{self.target['id']}"
+
+        def ports():
+            interface = self._row("ports", device_owner="network:router_interface")
+            return self._some([interface["id"], self._estate.names["inner_back"]["port_id"]])
+
+        def rules():
+            return list(dict.fromkeys(any_of("rules") for _ in range(self._random.randrange(4))))
+
+        moves = [
+            lambda: create("/fwaas/firewall_groups", ports=ports()),
+            lambda: update(aim("groups"), ports=ports()),
+            lambda: update(aim("groups"), egress_firewall_policy_id=any_of("policies")),
+            lambda: update(aim("policies"), firewall_rules=rules()),
+            lambda: action(f"{aim('policies')}/insert_rule", firewall_rule_id=any_of("rules")),
+            lambda: action(f"{aim('policies')}/remove_rule", firewall_rule_id=any_of("rules")),
+            lambda: update(aim("rules"), action=self._one(["allow", "deny"]), enabled=self._flag()),
+            lambda: delete(aim(self._one(["groups", "policies", "rules"]))),
+        ]
+        return self._one(moves)()
 
     def _through_nova(self):
         """Those that Nova completes before it answers."""

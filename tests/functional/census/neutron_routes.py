@@ -1,4 +1,4 @@
-"""Every writing route of Neutron and its in-tree plugins, in any supported release.
+"""Every writing route of Neutron, its in-tree plugins and neutron-fwaas, in any supported release.
 
 To class a new one, read its plugin's method and what subscribes to its events. Ask whether it can
 take anything from a locked server, and whether it can release an address.
@@ -21,8 +21,9 @@ _QOS_ALIASES = [
 ]
 _TAGGED = (
     "floatingips network_segment_ranges networks policies ports routers security-groups "
-    "subnetpools subnets trunks"
+    "subnetpools subnets trunks firewall_groups firewall_policies firewall_rules"
 )
+_FIREWALL = [f"/fwaas/firewall_{part}" for part in ("groups", "policies", "rules")]
 
 
 def _each(collections, methods):
@@ -105,6 +106,12 @@ _HELD = [
         "PUT /address-groups/{id}/remove_addresses",
     ),
     held("The rules of a QoS policy on the path", *_each(_QOS_RULES + _QOS_ALIASES, "PUT")),
+    held(
+        "The firewall group of a locked port or of an interface on the path, with all that it has",
+        "POST /fwaas/firewall_groups",
+        *_each(_FIREWALL, "PUT"),
+        *actions("PUT /fwaas/firewall_policies/{id}/", "insert_rule remove_rule"),
+    ),
 ]
 
 _OPEN = [
@@ -170,6 +177,7 @@ _HARMLESS = [
         "It makes something that nothing uses yet",
         *_each(["/networks", "/routers", "/security-groups", "/address-groups"], "POST"),
         *_each(["/subnetpools", "/address-scopes", "/qos/policies", "/local-ips"], "POST"),
+        *_each(_FIREWALL[1:], "POST"),
     ),
     harmless(
         "It only lets more traffic through, or widens a pool",
@@ -189,6 +197,7 @@ _HARMLESS = [
         "Neutron itself refuses while it is in use",
         *_each(["/address-groups", "/address-scopes", "/subnetpools", "/qos/policies"], "DELETE"),
         "PUT /subnetpools/{id}/remove_prefixes",
+        *_each(_FIREWALL, "DELETE"),
     ),
     harmless(
         "Neutron itself keeps a group that has a port. A rule that names an empty one admits "
@@ -262,7 +271,7 @@ GAPS = [
         "keeps it",
     ),
     Gap(
-        "What a plugin from outside Neutron's tree changes: firewall groups, VPNs and their "
+        "What a plugin from outside Neutron's tree changes, but for neutron-fwaas: VPNs and their "
         "routes, BGP, tap flows",
         "We don't wrap those plugins, and a refusal in the middle of their request would leave "
         "it half done",

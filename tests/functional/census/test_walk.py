@@ -35,6 +35,8 @@ def test_no_refusal_is_needless_or_changes_a_row_and_nothing_else_cuts_the_serve
         delete("/floatingips/{forwarder}/port_forwardings/{forwarding}"),
         update("/ports/{inner_port}", admin_state_up=False),
         update("/routers/{border}", external_gateway_info={}),
+        update("/fwaas/firewall_groups/{spare_firewall}", ports=["{inner_port}"]),
+        update("/fwaas/firewall_rules/{let_in}", enabled=False),
     ],
     ids=lambda call: f"{call.method} {call.path}",
 )

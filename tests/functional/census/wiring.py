@@ -101,6 +101,15 @@ class _Reader:
                     if f"${named['name']}" in rule["match"]:
                         yield from ((named["name"], "has", a) for a in _values(named["addresses"]))
 
+    def _firewall(self, name):
+        """One fact for all rules that stop packets, as a new one is no harmless addition."""
+        groups = self._parents("Port_Group", self._ports[name])
+        rules = [rule for group in groups for rule in self._rows("ACL", group["acls"])]
+        described = {_columns(rule, "action direction match") for rule in rules}
+        allowing = {rule for rule in described if rule[0].startswith("allow")}
+        yield from ((name, "lets through", rule) for rule in allowing)
+        yield name, "stops", frozenset(described - allowing)
+
     def _limits(self, switch, *names):
         """One fact for them all, as a new limit is no harmless addition."""
         rules = self._rows("QoS", switch["qos_rules"])
@@ -128,6 +137,7 @@ class _Reader:
         name, (port, _) = interface["name"], self._switch_port(interface)
         yield name, "is on", router["name"], _columns(interface, "mac enabled")
         yield name, "is plugged in", port and _columns(port, "type enabled")
+        yield from self._firewall(port["name"]) if port else ()
         for network in _values(interface["networks"]):
             if reaching is None or _covers(network, reaching):
                 yield name, "has", network

@@ -18,7 +18,8 @@ class Case:
     stops: str = ""
     # The least that the default policy asks for: "owner" or "admin".
     by: str = "owner"
-    # Calls that come before it and stop nothing. Each may be a pair, with its own undo.
+    # Calls that come before it and stop nothing. Each may be a pair, with its own undo, or a
+    # function of the project that gives a context.
     first: tuple = ()
     # The steps that put things right, unless the opposite call does.
     undo: tuple | None = None

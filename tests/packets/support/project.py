@@ -90,6 +90,9 @@ class Project:
         """With the case's harmless first steps taken."""
         with contextlib.ExitStack() as stack:
             for step in case.first:
+                if callable(step):
+                    stack.enter_context(step(self))
+                    continue
                 call, undo = step if isinstance(step, tuple) else (step, None)
                 user = self.admin if call.method == "GET" else self.user(case.by)
                 ok(stack.enter_context(self.trying(user, call, undo)))

@@ -8,10 +8,12 @@ from neutron_lib.api import attributes
 
 from nova_port_lock import api
 from nova_port_lock.neutron.guards.declaration import ProtectedType
+from nova_port_lock.neutron.guards.links import Link
 from nova_port_lock.neutron.guards.resources import (
     addresses,
     bindings,
     conntrack_helpers,
+    firewalls,
     floating_ips,
     networks,
     port_forwardings,
@@ -39,15 +41,24 @@ ALL = (
     trunks.TRUNKS,
     qos.POLICIES,
     conntrack_helpers.HELPERS,
+    firewalls.GROUPS,
+    firewalls.POLICIES,
+    firewalls.RULES,
     topologies.TOPOLOGIES,
     addresses.LOCAL_IPS,
     addresses.SEGMENTS,
 )
 BY_TYPE = {protected.name: protected for protected in ALL}
 PATH = tuple(link for protected in ALL for link in protected.path)
-HELD = tuple(link for protected in ALL for link in protected.held)
 WITH_PORT = tuple(link for protected in ALL for link in protected.with_port)
-EVERY_LINK = tuple(link for protected in ALL for link in protected.links)
+
+
+def held_links() -> tuple[Link, ...]:
+    return tuple(link for protected in ALL if protected.has_tables for link in protected.held)
+
+
+def all_links() -> tuple[Link, ...]:
+    return tuple(link for protected in ALL if protected.has_tables for link in protected.links)
 
 
 def attributes_of(protected: ProtectedType) -> set[str]:

@@ -112,7 +112,7 @@ PORTS = ProtectedType(
     path=(*path_ports.NEUTRONS_OWN, vips.VIP),
     also_held=floating_ips.OWN_PORTS,
     with_port=(locked_ports.LOCKED_PORT,),
-    other_attributes=("trunk_details",),
+    other_attributes=("trunk_details", "firewall_group"),
     methods=(
         GuardedMethod(
             upstream.CREATE_PORT, port=lambda request: _create(request, [request["port"]])

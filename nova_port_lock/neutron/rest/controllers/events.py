@@ -55,11 +55,8 @@ def _of_servers(context: Context, ids: set[str]) -> list[Condition]:
         for lock in locks.among(context, ids)
         if callers.may(context, rules.GET_EVENT, lock.project_id)
     ]
-    ways = [
-        way
-        for each in path.ways_from(context, resources.HELD + resources.WITH_PORT, readable).values()
-        for way in each
-    ]
+    links = resources.held_links() + resources.WITH_PORT
+    ways = [way for each in path.ways_from(context, links, readable).values() for way in each]
     # What follows several parents is recorded under any one of them.
     shared = {way.resource.id for way in ways if way.link.shared}
     named: dict[str, Iterable[str | None]] = {

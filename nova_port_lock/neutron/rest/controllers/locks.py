@@ -25,22 +25,22 @@ from nova_port_lock.neutron.rest.controllers import bulk, check, preview, record
 from nova_port_lock.neutron.rest.fields import choice
 from nova_port_lock.neutron.upstream import Body
 
-_LINK_FILTERS = {
-    **{name: resources.BY_TYPE[name.removesuffix("_id")].held for name in api.HOLDER_FILTERS},
-    api.DEPENDS_ON: resources.EVERY_LINK,
-}
-
 
 def _conditions(context: Context, filters: Body) -> Iterator[Condition]:
     """For the filters that are no column. They are taken out of `filters`."""
-    for name in filters.keys() & _LINK_FILTERS.keys():
+    for name in filters.keys() & {*api.HOLDER_FILTERS, api.DEPENDS_ON}:
         ids = set(filters.pop(name))
         if len(ids) > api.MAX_FILTER_VALUES:
             raise exceptions.InvalidPortLock(
                 cause=f"{name} has {len(ids)} values, and the limit is {api.MAX_FILTER_VALUES}"
             )
         project_id, owned_only = locks.visible_project(context), name != api.DEPENDS_ON
-        servers = path.servers_behind(context, _LINK_FILTERS[name], ids, project_id, owned_only)
+        links = (
+            resources.BY_TYPE[name.removesuffix("_id")].held
+            if owned_only
+            else resources.all_links()
+        )
+        servers = path.servers_behind(context, links, ids, project_id, owned_only)
         yield models.locks.c.id.in_(list(servers))
     if wanted := set(filters.pop(api.FOREIGN_PORTS, ())):
         yield sa.or_(

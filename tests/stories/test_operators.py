@@ -9,10 +9,12 @@ import pytest
 import sqlalchemy as sa
 
 from nova_port_lock import api
-from sandbox import CHECKOUT
+from sandbox import CHECKOUT, seed
+from tests.stories.estate import Estate
+from tests.support.accounts import new_member
 from tests.support.path import tag, untag
 from tests.support.user import User, ok, refusal
-from tests.support.waivers import end, waive
+from tests.support.waivers import end, lock_address, waive
 
 # Like the MTU step of the move to OVN, it knows nothing of locks and stops at its first error.
 LOWER_EVERY_MTU = """
@@ -21,6 +23,15 @@ network = openstack.connect().network
 for each in network.networks():
     network.update_network(each, mtu=1442)
 """
+
+
+TASKS = (CHECKOUT / "docs/operator/tasks.md").read_text()
+
+
+def steps_under(heading):
+    """The lines of each shell block in that section of the manual."""
+    section = TASKS.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    return [block.splitlines() for block in re.findall(r"```sh\n(.*?)```", section, re.S)]
 
 
 @pytest.mark.brief
@@ -58,6 +69,66 @@ def test_the_abuse_desk_disables_a_port_that_its_owner_can_never_enable(
     assert payroll.read("port")["admin_state_up"]
     assert alice.port_lock(payroll.server.id) is None
     untag(alice, "port", port)
+
+
+def test_the_quarantines_second_step_shows_a_lock_that_the_owner_could_lift(
+    payroll, alice, admin, cloud, terminal
+):
+    keystone, server = cloud.site.url("keystone") + "/v3", payroll.server
+    (role,) = ok(admin.session.get(f"{keystone}/roles?name=admin"))["roles"]
+    grant = f"{keystone}/projects/{alice.project}/users/{admin.id}/roles/{role['id']}"
+    ((lock, verify, *_),) = steps_under("Quarantine")
+    lock, verify = (line.replace("SERVER", server.id) for line in (lock, verify))
+    ok(admin.session.put(grant))
+    inside = terminal(admin, OS_PROJECT_NAME=seed.ACCOUNTS["alice"][0])
+
+    inside.run(lock)
+    assert inside.run(verify).stdout == "owner\n"
+    terminal(admin).run(lock)
+    assert terminal(admin).run(verify).stdout == "admin\n"
+
+    # What the manual says that the owner can still do.
+    assert alice.act(server, "unlock").status_code == 403
+    snapshot = {"createImage": {"name": "copy"}}
+    ok(alice.nova.post(f"/servers/{server.id}/action", json=snapshot))
+    ok(alice.nova.post(f"/servers/{server.id}/action", json={"os-getConsoleOutput": {}}))
+    alice.create("security_group_rule", security_group_id=payroll.group, direction="ingress")
+    address = alice.create("floatingip", floating_network_id=alice.public, port_id=payroll.port)
+    admin.unlock(server)
+    ok(alice.neutron.delete(f"/floatingips/{address['id']}"))
+    ok(admin.session.delete(grant))
+
+
+def test_a_project_is_suspended_and_purged_by_the_manual(cloud, admin, terminal, monkeypatch):
+    tenant = new_member(cloud, monkeypatch)
+    estate = Estate(tenant, "unpaid")
+    estate.lock()
+    address = tenant.create("floatingip", floating_network_id=tenant.public, port_id=estate.port)
+    lock_address(tenant, "floatingip", address["id"])
+    lock_address(admin, "port", estate.port)
+    waive(tenant, "subnet", estate.subnet, user_id=None, expires_in=None)
+    operator = terminal(admin)
+    suspend, purge = (
+        [line.replace("PROJECT", tenant.project) for line in block]
+        for block in steps_under("Suspend or purge a project")
+    )
+
+    operator.run(f"openstack project set --disable {tenant.project}")
+    refusal(estate.update(admin, "router", admin_state_up=False), api.PATH_LOCKED)
+    operator.run(*suspend)
+    ok(estate.update(admin, "router", admin_state_up=False))
+    for line in purge:
+        assert operator.run(line).stderr == ""
+
+    for path in (api.PATH, api.WAIVER_PATH, api.ADDRESS_LOCK_PATH):
+        listed = ok(admin.neutron.get(path, params={"project_id": tenant.project}))
+        assert list(listed.values()) == [[]]
+    assert admin.ports(id=estate.port) == []
+    ok(admin.neutron.delete(f"/floatingips/{address['id']}"))
+    interface = {"subnet_id": estate.subnet}
+    ok(admin.neutron.put(f"/routers/{estate.router}/remove_router_interface", json=interface))
+    ok(admin.neutron.delete(f"/routers/{estate.router}"))
+    ok(admin.neutron.delete(f"/networks/{estate.network}"))
 
 
 def test_an_admin_repairs_a_binding_and_the_lock_stays_the_owners(payroll, alice, admin, terminal):
@@ -192,9 +263,7 @@ def test_an_auditor_lists_who_waived_what_last_month_and_why(
     assert partial.stdout == "" and "may not see the waivers" in partial.stderr
 
     policy = cloud.site.root / "etc" / "auditor.yaml"
-    (pasted,) = re.findall(
-        r"```yaml\n(.*?)```", (CHECKOUT / "docs/operator/tasks.md").read_text(), re.S
-    )
+    (pasted,) = re.findall(r"```yaml\n(.*?)```", TASKS, re.S)
     policy.write_text(pasted)
     with cloud.extra_api("audited", "neutron", {"oslo_policy": {"policy_file": policy}}) as url:
         auditor = terminal(audrey, OS_NETWORK_ENDPOINT_OVERRIDE=url)

@@ -14,23 +14,22 @@ from sandbox.site import Site
 
 _FOR_NEUTRONS_TESTS = {"dummy", "loki"}
 # A Neutron has one kind of router, and these plugins need the one or the other.
-_NEED_AGENTS = {"router", "conntrack_helper", "ndp_proxy"}
-_NEED_OVN = {"ovn-router", "ovn-bgp", "evpn"}
+_NEED_AGENTS = {"conntrack_helper", "ndp_proxy"}
+_NEED_OVN = {"ovn-bgp", "evpn"}
 
 
 def service_plugins(on_ovn: bool) -> list[str]:
-    """All that Neutron ships and that can run together, with the router first."""
+    """All that Neutron ships and that can run together. ovn.adapt gives the first OVN's name."""
     shipped = {
         point.name
         for point in importlib.metadata.distribution("neutron").entry_points
         if point.group == "neutron.service_plugins"
     }
     wanted = shipped - _FOR_NEUTRONS_TESTS - (_NEED_AGENTS if on_ovn else _NEED_OVN)
-    return sorted(wanted, key=lambda name: (not name.endswith("router"), name))
+    return ["router", *sorted(wanted - {"router", "ovn-router"})]
 
 
 def _neutron(site: Site, on_ovn: bool) -> Config:
-    settings = config.neutron(site)
     own: Config = {
         "DEFAULT": {
             "service_plugins": ",".join(service_plugins(on_ovn)),
@@ -39,7 +38,8 @@ def _neutron(site: Site, on_ovn: bool) -> Config:
         },
         "placement": config.account(site, "neutron"),
     }
-    return config.merge(ovn.adapt(site, settings) if on_ovn else settings, own)
+    settings = config.merge(config.neutron(site), own)
+    return ovn.adapt(site, settings) if on_ovn else settings
 
 
 def _list(project: str, on_ovn: bool = False) -> set[str]:

@@ -43,7 +43,7 @@ def neutron_config(site):
     return {
         "oslo_policy": {"policy_file": policy},
         "DEFAULT": {
-            "service_plugins": ",".join([*plugins, "port_lock"]).replace("ovn-router", "router"),
+            "service_plugins": ",".join([*plugins, "port_lock"]),
             # Nova would act on what the tests then undo behind its back.
             "notify_nova_on_port_data_changes": False,
             "notify_nova_on_port_status_changes": False,

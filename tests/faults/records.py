@@ -25,7 +25,9 @@ _LOCK = "SELECT 1 FROM port_locks WHERE id = :server"
 _STILL = 0.9
 # After some faults Nova leaves a task or a migration open for ever.
 _STUCK = 20
-_LIMIT = 240
+# A build waits its turn at the scheduler and the compute, and changes no row meanwhile.
+_STUCK_BUILDING = 90
+_LIMIT = 400
 _POLL = 0.5
 
 
@@ -114,12 +116,15 @@ class Records:
                 since, last = now, seen
             over = row is not None and (row.deleted or row.vm_state == "error")
             busy = row is None or (not row.deleted and (row.task_state or moving))
-            waiting = (accepted and not events and not over) or (row and row.vm_state == "building")
+            waiting = accepted and not events and not over
             # Of two events with one name, as after a reschedule, Nova closes only the first.
             running = {e.event for e in events} - {e.event for e in events if e.result}
             # A move across cells that has failed may leave an event open for ever.
             may_end = not running or (row and row.vm_state == "error")
-            if may_end and now - since > (_STUCK if busy or waiting or running else _STILL):
+            rest = _STUCK if busy or waiting or running else _STILL
+            if row and row.vm_state == "building":
+                rest = _STUCK_BUILDING
+            if may_end and now - since > rest:
                 return
             assert now - start < _LIMIT, f"server {server_id} never came to rest: {seen}"
             time.sleep(_POLL)

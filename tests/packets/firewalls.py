@@ -52,7 +52,11 @@ MISTAKES = [
     _case("Take the firewall group off the interface", update(_GROUP, ports=[]), ""),
     _case("Disable the firewall group", update(_GROUP, admin_state_up=False), ""),
     _case("Replace the group's policy", update(_GROUP, ingress_firewall_policy_id="{empty}")),
-    _case("Remove the group's policy", update(_GROUP, egress_firewall_policy_id=None)),
+    _case(
+        "Remove the group's policy",
+        update(_GROUP, egress_firewall_policy_id=None),
+        "dns route snat",
+    ),
     _case("Empty the firewall policy", update(_POLICY, firewall_rules=[])),
     _case("Reorder the firewall policy", update(_POLICY, firewall_rules=["{last}", "{any}"])),
     _case("Insert a denial", action(f"{_POLICY}/insert_rule", firewall_rule_id="{denial}")),

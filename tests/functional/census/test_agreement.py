@@ -63,6 +63,9 @@ def test_a_preview_of_every_example_changes_no_row_and_logs_nothing(estate, neut
 def test_it_knows_every_route_that_neutron_serves(estate):
     """On ids that name nothing. Neutron's 404 for those has a type of its own."""
     routes = [route for entry in neutron_routes.ENTRIES for route in entry.routes]
+    # Some releases look for the router before they look for its action.
+    router = f"/routers/{estate.id('spare_router')}/"
+    routes = [route.replace("/routers/{id}/", router) for route in routes]
     calls = [Call(*route.replace("{id}", new_id()).split()) for route in routes]
 
     results = preview(estate.admin, *calls)["results"]

@@ -18,6 +18,7 @@ from sandbox import (
     config,
     environment,
     galera,
+    octavia,
     ovn,
     schemas,
     seed,
@@ -138,14 +139,6 @@ class Cloud:
     def major_version(self, project: str) -> int:
         return int(environment.version(project, self.pythons[project]).partition(".")[0])
 
-    def _make_admin(self, account: str) -> None:
-        admin, url = seed.log_in(self.site, "admin"), self.site.url("keystone") + "/v3"
-        project, user, role = (
-            admin.get(f"{url}/{kind}?name={name}").json()[kind][0]["id"]
-            for kind, name in (("projects", "service"), ("users", account), ("roles", "admin"))
-        )
-        admin.put(f"{url}/projects/{project}/users/{user}/roles/{role}")
-
     def _drop_our_tables(self) -> None:
         with self.database("neutron").begin() as connection:
             for name in (*_OUR_TABLES, "alembic_version_nova_port_lock"):
@@ -179,10 +172,14 @@ class Cloud:
             if self.major_version("neutron") < 26:
                 # Its policy lets no mere service set a port's device_id, so no server would boot.
                 for account in ("nova", "octavia"):
-                    self._make_admin(account)
+                    seed.set_roles(site, account, ["admin", *seed.ACCOUNTS[account][1]])
             seed.cells(site)
             self.start(*self.names("nova"))
             seed.resources(site)
+            if site.profile == "octavia":
+                report("Starting Octavia")
+                octavia.install(site, self.pythons["nova"])
+                self.start(*self.names("octavia"))
         except exceptions.HttpError as error:
             name = next(n for n in self.processes if f":{site.port(n)}/" in str(error.url))
             raise self.processes[name].failure(f"answered {error.http_status}") from error
@@ -191,6 +188,8 @@ class Cloud:
 def _check_installed(profile: str, nova: Path) -> None:
     if profile == "galera":
         galera.check_installed()
+    if profile == "octavia":
+        octavia.check_installed(nova)
     if profile == "libvirt":
         needs.check_host()
         needs.bindings(nova)

@@ -52,7 +52,7 @@ def account(site: Site, user: str, project: str = "service") -> dict[str, str]:
     }
 
 
-def _common(site: Site, user: str) -> Config:
+def common(site: Site, user: str) -> Config:
     return {
         "DEFAULT": {"use_stderr": True},
         "oslo_concurrency": {"lock_path": site.root / "tmp"},
@@ -89,12 +89,12 @@ def glance(site: Site) -> Config:
         "os_glance_tasks_store": {"filesystem_store_datadir": site.root / "tasks"},
         "image_format": {"require_image_format_match": False},
     }
-    return merge(_common(site, "glance"), own)
+    return merge(common(site, "glance"), own)
 
 
 def placement(site: Site) -> Config:
     own: Config = {"placement_database": {"connection": site.database_url("placement")}}
-    return merge(_common(site, "placement"), own)
+    return merge(common(site, "placement"), own)
 
 
 def neutron(site: Site) -> Config:
@@ -122,7 +122,7 @@ def neutron(site: Site) -> Config:
         }
         | {f"quota_{name}": -1 for name in ("security_group_rule", *_FIREWALL_PARTS)},
     }
-    return merge(_common(site, "neutron"), own)
+    return merge(common(site, "neutron"), own)
 
 
 def nova(site: Site) -> Config:
@@ -159,7 +159,7 @@ def nova(site: Site) -> Config:
     }
     # Between real hosts, a resize would copy the disk by SSH.
     resizing: Config = {"DEFAULT": {"allow_resize_to_same_host": True}}
-    return merge(_common(site, "nova"), own, resizing if site.profile == "libvirt" else {})
+    return merge(common(site, "nova"), own, resizing if site.profile == "libvirt" else {})
 
 
 def nova_in_cell(site: Site, cell: str, host: str) -> Config:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sandbox import backends, config, seed, tools
 from sandbox.cloud import Cloud
-from sandbox.site import PASSWORD, REGION, Site
+from sandbox.site import PASSWORD, Site
 
 _SERVE = (
     "import sys; port = int(sys.argv.pop()); from cheroot import wsgi;"
@@ -34,9 +34,7 @@ def _register(site: Site) -> str:
     domain = create("domain", name="heat")
     user = create("user", name="heat_domain_admin", password=PASSWORD, domain_id=domain)
     admin.put(f"{url}/domains/{domain}/users/{user}/roles/{find('role', 'admin')}")
-    service = create("service", name="heat", type="orchestration")
-    where = {"interface": "public", "region_id": REGION}
-    create("endpoint", service_id=service, url=site.url("heat") + "/v1/%(project_id)s", **where)
+    seed.register(site, "heat", "orchestration", "/v1/%(project_id)s")
     return domain
 
 

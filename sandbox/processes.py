@@ -84,7 +84,7 @@ class Process:
 class Service:
     """How to launch a process, and how to tell that it is ready."""
 
-    # What the process belongs to: "backend", or a key of config.SERVICES.
+    # What the process belongs to: "backend", "octavia", or a key of config.SERVICES.
     project: str
     launch: Callable[[], Process]
     ready: Callable[[], bool]

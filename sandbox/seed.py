@@ -1,5 +1,6 @@
 """What an operator sets up on a new cloud: accounts, catalog, cells, an image."""
 
+from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
@@ -47,27 +48,50 @@ def log_in(site: Site, user: str, **scope: str) -> session.Session:
     return http
 
 
-def _create(admin: session.Session, url: str, kind: str, /, **fields: object) -> str:
-    return str(admin.post(f"{url}/{kind}s", json={kind: fields}).json()[kind]["id"])
+def create(admin: session.Session, url: str, kind: str, /, **fields: object) -> str:
+    collection = f"{url}/{kind.replace('_', '-')}s"
+    return str(admin.post(collection, json={kind: fields}).json()[kind]["id"])
+
+
+def set_roles(site: Site, account: str, roles: Collection[str]) -> None:
+    """Leave a service's account with exactly these roles."""
+    admin, url = log_in(site, "admin"), site.url("keystone") + "/v3"
+    project, user = (
+        admin.get(f"{url}/{kind}?name={name}").json()[kind][0]["id"]
+        for kind, name in (("projects", "service"), ("users", account))
+    )
+    grants = f"{url}/projects/{project}/users/{user}/roles"
+    for role in admin.get(grants).json()["roles"]:
+        if role["name"] not in roles:
+            admin.delete(f"{grants}/{role['id']}")
+    for role in admin.get(f"{url}/roles").json()["roles"]:
+        if role["name"] in roles:
+            admin.put(f"{grants}/{role['id']}")
+
+
+def register(site: Site, name: str, kind: str, path: str = "") -> None:
+    """Put the process of that name in the catalog."""
+    admin, url = log_in(site, "admin"), site.url("keystone") + "/v3"
+    service = create(admin, url, "service", name=name, type=kind)
+    where = {"interface": "public", "region_id": REGION, "url": site.url(name) + path}
+    create(admin, url, "endpoint", service_id=service, **where)
 
 
 def identity(site: Site) -> None:
     admin, url = log_in(site, "admin"), site.url("keystone") + "/v3"
     roles = {role["name"]: role["id"] for role in admin.get(f"{url}/roles").json()["roles"]}
-    roles["auditor"] = _create(admin, url, "role", name="auditor")
+    roles["auditor"] = create(admin, url, "role", name="auditor")
     projects = {
-        name: _create(admin, url, "project", name=name, domain_id="default")
+        name: create(admin, url, "project", name=name, domain_id="default")
         for name in {project for project, _ in ACCOUNTS.values()}
     }
     for name, (project, role_names) in ACCOUNTS.items():
-        user = _create(admin, url, "user", name=name, password=PASSWORD, domain_id="default")
+        user = create(admin, url, "user", name=name, password=PASSWORD, domain_id="default")
         for role in role_names:
             admin.put(f"{url}/projects/{projects[project]}/users/{user}/roles/{roles[role]}")
-    region = _create(admin, url, "region", id=REGION)
+    create(admin, url, "region", id=REGION)
     for name, (kind, path) in _CATALOG.items():
-        service = _create(admin, url, "service", name=name, type=kind)
-        where = {"interface": "public", "region_id": region, "url": site.url(name) + path}
-        _create(admin, url, "endpoint", service_id=service, **where)
+        register(site, name, kind, path)
 
 
 def cells(site: Site) -> None:
@@ -98,7 +122,7 @@ def resources(site: Site) -> None:
     least = 128 if real else 64
     for name, ram in (("small", least), ("large", 2 * least)):
         sizes = {"ram": ram, "vcpus": 1, "disk": 1}
-        _create(admin, site.url("nova-api") + "/v2.1", "flavor", id=name, name=name, **sizes)
+        create(admin, site.url("nova-api") + "/v2.1", "flavor", id=name, name=name, **sizes)
 
     images = site.url("glance") + "/v2/images"
     formats = {"disk_format": "raw", "container_format": "bare"}
@@ -108,11 +132,11 @@ def resources(site: Site) -> None:
     admin.put(f"{images}/{image['id']}/file", data=disk, headers=binary)
 
     alice, url = log_in(site, "alice"), site.url("neutron") + "/v2.0"
-    network = _create(alice, url, "network", name="private")
+    network = create(alice, url, "network", name="private")
     addresses = {"cidr": "10.0.0.0/16", "ip_version": 4}
-    _create(alice, url, "subnet", name="private", network_id=network, **addresses)
+    create(alice, url, "subnet", name="private", network_id=network, **addresses)
 
     flat = {"provider:network_type": "flat", "provider:physical_network": "public"}
-    public = _create(admin, url, "network", name="public", **flat, **{"router:external": True})
+    public = create(admin, url, "network", name="public", **flat, **{"router:external": True})
     addresses = {"cidr": "203.0.113.0/24", "ip_version": 4, "enable_dhcp": False}
-    _create(admin, url, "subnet", network_id=public, **addresses)
+    create(admin, url, "subnet", network_id=public, **addresses)

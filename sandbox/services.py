@@ -6,7 +6,7 @@ import functools
 from collections.abc import Mapping
 from pathlib import Path
 
-from sandbox import backends, config, galera, ovn
+from sandbox import backends, config, galera, octavia, ovn
 from sandbox.libvirt import compute
 from sandbox.processes import Process, Service
 from sandbox.site import Site
@@ -105,6 +105,8 @@ def describe(site: Site, python: Mapping[str, Path]) -> dict[str, Service]:
         found |= ovn.describe(site)
     if site.profile == "galera":
         found |= _galera(site, python)
+    if site.profile == "octavia":
+        found |= octavia.describe(site, nova)
     return found
 
 

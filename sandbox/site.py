@@ -12,7 +12,7 @@ from pathlib import Path
 from sandbox import CHECKOUT
 from sandbox.processes import Process
 
-PROFILES = ["embedded", "full", "ovn", "galera", "packets", "libvirt"]
+PROFILES = ["embedded", "full", "ovn", "galera", "octavia", "packets", "libvirt"]
 PASSWORD = "sandbox-s3cret"
 REGION = "RegionOne"
 CELL_UUIDS = {

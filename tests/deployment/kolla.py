@@ -16,20 +16,24 @@ from oslo_config import cfg
 from sandbox import CHECKOUT, tools
 
 OURS = CHECKOUT / "etc" / "kolla"
+# The oldest that these files fit, and the newest.
+RELEASES = ["2025.1", "2026.1"]
 # role: the variable with its containers, and its task that renders our snippet
 _ROLES = {
     "neutron": ("neutron_services", "Copying over neutron.conf"),
     "nova": ("nova_services", "Copying over nova.conf"),
     "nova-cell": ("nova_cell_services", "Copying over nova.conf"),
     "horizon": ("horizon_services", "Copying over custom-settings.py"),
-    "prometheus": ("prometheus_services", "Copying over config.json files"),
 }
+_EXPORTER = ("prometheus_services", "Copying over config.json files")
+_ENABLED = " | select_services_enabled_and_mapped_to_host"
 _MIGRATED = ("neutron_bootstrap_services", "neutron_rolling_upgrade_services")
 
 
 class Kolla:
-    def __init__(self, folder):
-        self._folder, self._home = folder, tools.prepare("kolla")
+    def __init__(self, folder, release):
+        self.release = release
+        self._folder, self._home = folder, tools.prepare(f"kolla-{release}")
         self._share = self._home / "share" / "kolla-ansible"
         self._rendered = folder / "rendered"
 
@@ -64,16 +68,22 @@ class Kolla:
         prefix, tag = re.search(r"^FROM (\S*/)base(:\S+)", layers("openstack-base"), re.M).groups()
         return {f"{prefix}{name}{tag}": layers(name) for name in files if re.match(wanted, name)}
 
-    def render(self, **variables):
-        """What Kolla-Ansible would deploy: each container's image, and what it would migrate."""
+    def render(self, only="", **variables):
+        """Each container's config and image, enabled or not, and what would be migrated.
+
+        `only` is how the names of the wanted roles begin.
+        """
         ansible = shutil.copytree(self._share / "ansible", self._folder / "ansible")
         passwords = self._folder / "passwords.yml"
         shutil.copy(self._share / "etc_examples" / "kolla" / "passwords.yml", passwords)
         self._run("kolla-genpwd", "--passwords", passwords)
         self._rendered.mkdir()
-        for role, (containers, task) in _ROLES.items():
+        (template,) = ansible.glob("roles/*/templates/prometheus-node-exporter.json.j2")
+        wanted = _ROLES | {template.parent.parent.name: _EXPORTER}
+        wanted = {role: how for role, how in wanted.items() if role.startswith(only)}
+        for role, (containers, task) in wanted.items():
             self._cut_down(ansible / "roles" / role, containers, task)
-        roles = [{"include_role": {"name": role, "tasks_from": "ours"}} for role in _ROLES]
+        roles = [{"include_role": {"name": role, "tasks_from": "ours"}} for role in wanted]
         play = {"hosts": "all", "vars": {"kolla_action": "config"}, "tasks": roles}
         (ansible / "ours.yml").write_text(json.dumps([play]))
         site = {
@@ -93,9 +103,9 @@ class Kolla:
             "ansible-playbook", inventory, *(f"-e{each}" for each in extra), ansible / "ours.yml"
         )
         self.images, self.migrated = {}, {}
-        for role in _ROLES:
+        for role in wanted:
             told = json.loads((self._rendered / f"{role}.json").read_text())
-            self.images |= {name: each.get("image") for name, each in told["containers"].items()}
+            self.images |= told["images"]
             self.migrated |= told["migrated"]
 
     def _cut_down(self, role, containers, task):
@@ -104,16 +114,27 @@ class Kolla:
         names = ("Ensuring config directories exist", task)
         kept = [each for each in own if each.get("name") in names]
         assert len(kept) == 2, f"{role.name} no longer has the tasks {names}"
+        for each in kept:
+            # A handler would restart a container.
+            each.pop("notify", None)
+        if role.name in _ROLES:
+            kept = json.loads(json.dumps(kept).replace(_ENABLED, ""))
         migrated = {name: f"{{{{ {name} }}}}" for name in _MIGRATED if role.name == "neutron"}
-        enabled = f"{{{{ {containers} | select_services_enabled_and_mapped_to_host }}}}"
+        images = (
+            f"{{{{ dict({containers} | zip({containers}.values() | map(attribute='image'))) }}}}"
+        )
         report = {
-            "vars": {"told": {"containers": enabled, "migrated": migrated}},
+            "vars": {"told": {"images": images, "migrated": migrated}},
             "copy": {
                 "content": "{{ told | to_json }}",
                 "dest": f"{self._rendered}/{role.name}.json",
             },
         }
         (role / "tasks" / "ours.yml").write_text(json.dumps([*kept, report]))
+
+    def given_our_config(self):
+        paths = self._rendered.glob("*/*")
+        return {path.parent.name for path in paths if "port_lock" in path.read_text()}
 
     def text(self, container, name):
         return (self._rendered / container / name).read_text()

@@ -165,7 +165,7 @@ class PathResource(_Filtered, tag.TagMixin):
     The SDK's classes for those won't do: in its release 3.0, most can't be listed by id.
     """
 
-    _query_mapping = _filters("id", "device_id", "project_id", "tags")
+    _query_mapping = _filters("id", "device_id", "network_id", "router_id", "project_id", "tags")
 
     project_id = resource.Body("project_id")
     device_owner = resource.Body("device_owner")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -15,19 +14,13 @@ from openstack.compute.v2.server import Server
 from openstack_dashboard.dashboards.project.instances import tables
 
 from nova_port_lock import sdk
-from nova_port_lock.dashboard import clients, pages, resources, servers, terms
+from nova_port_lock.dashboard import clients, locks, pages, resources, servers, terms
 from nova_port_lock.text import printable
 
-LOG = logging.getLogger(__name__)
-
-# The holder of a refusal that is Neutron's own: other resources still use what is to be deleted.
-DEPENDENTS = "dependents"
 # Marks our messages, which are the only errors that Horizon is to show as HTML.
 OPENING = '<span class="port-lock-refusal" ng-non-bindable>'
 _MAX_PARAGRAPHS = 3
 _MAX_NAMES = 5
-# Neutron stops counting locks here.
-MANY = 101
 # Horizon offers Detach Interface in these states only.
 _DETACHABLE = (*tables.ACTIVE_STATES, "SHUTOFF")
 
@@ -58,11 +51,8 @@ class _Mentioned:
         self.address_locks: dict[str, sdk.AddressLock] = {}
         # None for a server that Nova no longer has.
         self.servers: dict[str, Server | None] = {}
-        for read in (self._read_neutron, self._read_nova):
-            try:
-                read(request, refusals)
-            except clients.ERRORS as error:
-                LOG.warning("Showing a refusal with ids, as a name can't be read: %s", error)
+        clients.attempt(self._read_neutron, request, refusals)
+        clients.attempt(self._read_nova, request, refusals)
 
     def name_of(self, id_: str) -> str:
         return self._names.get(id_) or str(_("%s (name unknown)") % id_)
@@ -95,7 +85,7 @@ class _Paragraph:
         self._ids = list(dict.fromkeys(each.resource for each in alike))
 
     def render(self) -> SafeString:
-        if self._first.holder is None:
+        if self._first.resource_type is None:
             return printable(self._first.message)
         opening = _join(" ", [self._refused(), self._cause()])
         return _join("<br>", [opening, *self._ways_out()])
@@ -137,21 +127,20 @@ class _Paragraph:
             return _("a locked instance of another project")
         one = self._reason(_fill(_("locked instance %(name)s"), name=self._instance()))
         others = (self._first.locks or 1) - 1
-        if others >= MANY - 1:
+        if others >= locks.MANY - 1:
             return _fill(_("%(some)s and at least %(count)s more"), some=one, count=others)
         return _fill(_("%(some)s and %(count)s more"), some=one, count=others) if others else one
 
     def _cause(self) -> SafeString:
         first, count = self._first, len(self._ids)
+        if first.holder is None:
+            return printable(first.message)
         if first.holder == "address_lock":
             return self._address_cause()
-        if first.holder == DEPENDENTS and first.server is None:
-            return ngettext("It is still in use.", "They are still in use.", count)
         holder = self._locked_instances()
         if first.holder == "in_use":
             named = first.server and _fill(_("instance %(name)s"), name=self._instance())
             holder = named or _("an instance of another project")
-        if first.holder in ("in_use", DEPENDENTS):
             text = ngettext("It is in use by %(holder)s.", "They are in use by %(holder)s.", count)
         elif first.type == "PathLocked":
             text = ngettext(
@@ -184,14 +173,13 @@ class _Paragraph:
             "delete_address_lock": self._unlock_address,
             "ask_admin": self._ask_admin,
             "ask_project": self._ask_project,
+            "obstacle": lambda way: printable(way["text"]),
         }
-        ways = self._first.ways_out
-        if any(way["type"] not in known for way in ways):
+        ways = {way["type"]: way for way in self._first.ways_out}
+        if ways.keys() - known.keys():
             # A later Neutron half's way out still reaches the user.
             yield printable(self._first.message)
-        yield from filter(None, (known[way["type"]](way) for way in ways if way["type"] in known))
-        if self._first.holder == DEPENDENTS:
-            yield _("Neutron deletes it only when no port uses it any more.")
+        yield from filter(None, (known[type_](ways[type_]) for type_ in ways if type_ in known))
 
     def _undetachable(self, server_id: str) -> str | None:
         server = self._mentioned.servers.get(server_id)
@@ -218,12 +206,14 @@ class _Paragraph:
         if {"delete", "device_owner"} <= set(way["allow"]):
             # Policy lets this user delete the port only once it is disowned, which no form does.
             return self._ask_to_free(way)
-        offered = (w for each in self._alike for w in each.ways_out if w["type"] == "waiver")
-        ids = list(dict.fromkeys(each["resource_id"] for each in offered))
+        type_, server = way["resource_type"], self._first.server
+        ways = [w for each in self._alike for w in each.ways_out if w["type"] == "waiver"]
+        ids = list(dict.fromkeys(w["resource_id"] for w in ways if w["resource_type"] == type_))
+        tab = pages.tab(self._request, server) if server else ""
         url = pages.url(
-            self._request, pages.WAIVE, way["resource_type"], id=ids, allow=way["allow"]
+            self._request, pages.WAIVE, type_, id=ids, allow=way["allow"], listed_at=tab
         )
-        if len(self._first.ways_out) > 1:
+        if self._first.ways_out[0]["type"] != "waiver":
             return _dialog(url, _("Or allow just this change with a waiver."))
         return _dialog(url, _("Allow just this change with a waiver."))
 
@@ -258,11 +248,11 @@ class _Paragraph:
 
 def _likeness(refusal: sdk.Refusal) -> object:
     """Equal for refusals that one paragraph can speak for."""
-    ways = tuple((way["type"], way.get("resource_type")) for way in refusal.ways_out)
+    ways = tuple((w["type"], w.get("resource_type"), w.get("text")) for w in refusal.ways_out)
     holder = (refusal.type, refusal.server, refusal.address_lock, refusal.locks)
-    # Each is detached on its own.
-    port = refusal.port if refusal.holder == "in_use" else None
-    return holder, refusal.resource_type, tuple(refusal.attributes), ways, port
+    # Each port is detached on its own, and Neutron's own words are about one resource.
+    own = {"in_use": refusal.port, None: (refusal.resource, refusal.message)}.get(refusal.holder)
+    return holder, refusal.resource_type, tuple(refusal.attributes), ways, own
 
 
 def message(request: HttpRequest, refusals: Iterable[sdk.Refusal]) -> SafeString:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
+from typing import TypeVar
 
 from django import conf
 from django.http import HttpRequest
@@ -22,6 +24,8 @@ from nova_port_lock import sdk
 from nova_port_lock.text import printable
 
 LOG = logging.getLogger(__name__)
+
+_Found = TypeVar("_Found")
 
 # We report these ourselves: Horizon's handler takes any HTTP error of the SDK for "unauthorized".
 ERRORS = (
@@ -93,8 +97,30 @@ def version_problem(request: HttpRequest) -> str | None:
     return None if may_have_locks(request) else str(_check_version(request))
 
 
+def attempt(read: Callable[..., _Found], request: HttpRequest, *args: object) -> _Found | None:
+    """What `read` gives, or None if a service fails it."""
+    try:
+        return read(request, *args)
+    except ERRORS as error:
+        LOG.warning("A page goes without %s: %s", read.__name__, error)
+        return None
+
+
+def is_rejection(error: Exception) -> bool:
+    """Whether the service said no. After any other error, a write may have happened."""
+    return isinstance(error, sdk_errors.HttpException) and (error.status_code or 0) < 500
+
+
 def cause(error: Exception) -> str:
     """Why a call failed, for the user."""
-    if isinstance(error, sdk_errors.HttpException):
-        return printable(str(error.details or error.status_code))
-    return str(_("The service didn't answer."))
+    # Each error names its URL, and we ask Nova for nothing but servers.
+    service = "Nova" if "/servers" in str(error) else "Neutron"
+    if not isinstance(error, sdk_errors.HttpException):
+        return str(_("%s didn't answer.") % service)
+    details, status = printable(str(error.details or "")), error.status_code
+    if status == 403 and "policy" in details.lower():
+        return str(_("Your roles don't allow it."))
+    if status == 503 and service == "Nova" and "Neutron" in details:
+        return str(_("Nova did it, but the ports may not have followed in Neutron."))
+    answered = _("%(service)s answered %(status)s.") % {"service": service, "status": status}
+    return details if details and is_rejection(error) else str(answered)

@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-import dataclasses
-import logging
-from collections.abc import Collection, Iterable
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 from django.http import HttpRequest
+from django.template import loader
 from django.utils.translation import gettext as _
 from openstack_dashboard import policy
 
-from nova_port_lock import sdk
+from nova_port_lock import api, sdk
 from nova_port_lock.dashboard import clients, pages, servers
 from nova_port_lock.text import printable
 
-LOG = logging.getLogger(__name__)
-
-
-@dataclasses.dataclass(frozen=True)
-class LockedServer:
-    name: str
-    url: str
-    reason: str
-    # False while port_protection is off or only audits the server's project.
-    enforced: bool
+# Neutron's refusals stop counting locks here, and so do we.
+MANY = 101
 
 
 def may_lift(request: HttpRequest, project_id: str | None, set_by: str | None) -> bool:
@@ -45,42 +39,84 @@ def of_addresses(request: HttpRequest, resource_ids: Iterable[str]) -> list[sdk.
     return sorted(found, key=lambda lock: lock.locked_by != "admin")
 
 
-def _server_names(request: HttpRequest, locks: Collection[sdk.PortLock]) -> dict[str, str]:
-    try:
-        return servers.names_of_locked(request, {lock.project_id for lock in locks})
-    except clients.ERRORS as error:
-        LOG.warning("Showing locked servers by id, as Nova didn't list them: %s", error)
-        return {}
-
-
-def _of_ports(request: HttpRequest, port_ids: Iterable[str]) -> dict[str, sdk.PortLock | None]:
-    network = clients.network(request)
-    locked = sdk.LockedPort.matching(network, id=port_ids)
-    locks = of_servers(request, {port.device_id for port in locked} - {""})
-    found = {port.id: locks.get(port.device_id) for port in locked}
-    # Only its trunk's parent tells whose a subport is, and that may be on any network.
-    subports = {port.id: port.project_id for port in locked if not found[port.id]}
-    parents = {
-        subport: parent.device_id
-        for parent in sdk.LockedPort.matching(network, project_id=set(subports.values()) - {""})
-        for subport in subports.keys() & parent.subport_ids
-    }
-    locks = of_servers(request, parents.values())
-    return found | {subport: locks.get(server) for subport, server in parents.items()}
-
-
-def servers_of(request: HttpRequest, port_ids: Iterable[str]) -> dict[str, LockedServer | None]:
-    """The server of each locked port, by the port's id. None if the user may not read the lock."""
-    found = _of_ports(request, port_ids)
-    locks = [lock for lock in found.values() if lock]
-    names = _server_names(request, locks) if locks else {}
-
-    def shown(lock: sdk.PortLock) -> LockedServer:
-        return LockedServer(
-            names.get(lock.id) or _("%s (name unknown)") % lock.id,
-            pages.url(request, "instances:detail", lock.id),
-            printable(lock.reason or ""),
-            clients.settings(request).modes_for(lock.project_id)["port_protection"] == "enforce",
+def _shown(
+    request: HttpRequest, locks: list[sdk.PortLock], mode: str
+) -> Iterator[tuple[str, Mapping[str, object]]]:
+    """Each lock's id, and what _locks.html says of it."""
+    projects = {lock.project_id for lock in locks}
+    names = (clients.attempt(servers.names_of_locked, request, projects) if locks else None) or {}
+    for lock in locks:
+        yield (
+            lock.id,
+            {
+                "name": names.get(lock.id) or _("%s (name unknown)") % lock.id,
+                "url": pages.tab(request, lock.id),
+                "reason": printable(lock.reason or ""),
+                "enforced": clients.settings(request).modes_for(lock.project_id)[mode] == "enforce",
+            },
         )
 
-    return {port: shown(lock) if lock else None for port, lock in found.items()}
+
+def holders(request: HttpRequest, filters: Mapping[str, Any]) -> list[Mapping[str, object]]:
+    """The locked servers that have a resource on their path, by name."""
+    found = sdk.PortLock.list(clients.network(request), limit=MANY, **filters)
+    shown = dict(_shown(request, list(itertools.islice(found, MANY)), "path_protection"))
+    return sorted(shown.values(), key=lambda each: str(each["name"]))
+
+
+def _of_ports(request: HttpRequest, ids: list[str]) -> dict[str, Mapping[str, object] | None]:
+    """The server of each locked port. None if the user may not read its lock."""
+    network = clients.network(request)
+    locked = sdk.LockedPort.matching(network, id=ids)
+    server_of = {port.id: port.device_id for port in locked}
+    locks = of_servers(request, set(server_of.values()) - {""})
+    # Only its trunk's parent tells whose a subport is, and that may be on any network.
+    subports = {port.id: port.project_id for port in locked if port.device_id not in locks}
+    for parent in sdk.LockedPort.matching(network, project_id=set(subports.values()) - {""}):
+        server_of.update(dict.fromkeys(subports.keys() & parent.subport_ids, parent.device_id))
+    locks |= of_servers(request, {server_of[id_] for id_ in subports} - {""})
+    shown = dict(_shown(request, list(locks.values()), "port_protection"))
+    return {port: shown.get(server) for port, server in server_of.items()}
+
+
+class OfRows:
+    """What locks the rows of one table. Each kind is read at most once."""
+
+    def __init__(self, request: HttpRequest, ids: list[str], with_ports: bool = True) -> None:
+        self._request, self._with_ports = request, with_ports
+        self._read: Callable[[Callable[..., object]], Any] = functools.cache(
+            lambda read: clients.attempt(read, request, ids)
+        )
+
+    def needs_admin(self, server_id: str) -> bool:
+        """Whether the server is known to have a lock that this user can't lift."""
+        lock = (self._read(of_servers) or {}).get(server_id)
+        return bool(lock and lock.locked_by == "admin" and not self._request.user.is_superuser)
+
+    def address_locks(self, id_: str) -> list[sdk.AddressLock] | None:
+        """None if Neutron can't tell."""
+        found: list[sdk.AddressLock] | None = self._read(of_addresses)
+        return found and [each for each in found if each.resource_id == id_]
+
+    def render(self, resource_type: str, id_: str, with_holders: bool = False) -> str | None:
+        """None for a row that is known to have no lock."""
+        ports = self._read(_of_ports) if resource_type == "port" and self._with_ports else {}
+        addresses = self.address_locks(id_) if resource_type in api.ADDRESS_LOCK_TYPES else []
+        held: list[Mapping[str, object]] | None = []
+        if with_holders and f"{resource_type}_id" in api.HOLDER_FILTERS:
+            held = clients.attempt(holders, self._request, {f"{resource_type}_id": id_})
+        context = {
+            "needs_admin": resource_type == "server" and self.needs_admin(id_),
+            "server_unknown": ports is None or held is None,
+            "port_is_locked": id_ in (ports or ()),
+            "server": (ports or {}).get(id_),
+            "holders": held,
+            "addresses_unknown": addresses is None,
+            "addresses": [
+                (each.locked_by, printable(each.reason or "")) for each in addresses or ()
+            ],
+        }
+        if not any(context.values()):
+            return None
+        html: str = loader.render_to_string("port_lock/_locks.html", context)
+        return html

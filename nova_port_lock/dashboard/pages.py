@@ -13,8 +13,7 @@ TAB = "port_lock"
 LOCK = "instances:port_lock_lock"
 UNLOCK = "instances:port_lock_unlock"
 DETACH = "instances:port_lock_detach"
-EXEMPT = "instances:port_lock_exempt"
-CLEAR_EXEMPTION = "instances:port_lock_clear_exemption"
+CLEAR_TAG = "networks:port_lock_clear_tag"
 WAIVE = "networks:port_lock_waive"
 END_WAIVER = "networks:port_lock_end_waiver"
 LOCK_ADDRESS = "networks:port_lock_lock_address"
@@ -47,6 +46,11 @@ def tab(request: HttpRequest, server_id: str) -> str:
     return url(request, "instances:detail", server_id, tab=f"instance_details__{TAB}")
 
 
+def from_tab(request: HttpRequest, server_id: str, page: str, *args: str, **query: object) -> str:
+    """A dialog that leads back to the instance's tab."""
+    return url(request, page, *args, **query, next=tab(request, server_id))
+
+
 def _of(request: HttpRequest, resource: NamedResource) -> str | None:
     if resource.type in _DETAILS:
         return url(request, _DETAILS[resource.type], resource.id)
@@ -63,10 +67,10 @@ def _of(request: HttpRequest, resource: NamedResource) -> str | None:
     return f"{url(request, 'floating_ips:index')}#floating_ips__row__{address}"
 
 
-def of(request: HttpRequest, resource: NamedResource | None) -> str | None:
+def of(request: HttpRequest, resource: NamedResource) -> str | None:
     """The page that shows a resource. None if Horizon has none for this user."""
     try:
-        return _of(request, resource) if resource and resource.fields else None
+        return _of(request, resource) if resource.fields else None
     except urls.NoReverseMatch:
         # The operator has removed that panel.
         return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -21,8 +20,6 @@ Key = tuple[str, str]
 # A resource as Neutron gives it.
 Fields = Mapping[str, Any]
 
-GATEWAY = "network:router_gateway"
-
 
 @dataclasses.dataclass(frozen=True)
 class NamedResource:
@@ -34,8 +31,12 @@ class NamedResource:
 
 
 def listed(request: HttpRequest, resource_type: str, **filters: object) -> list[Fields]:
-    found = sdk.PathResource.of_type(resource_type).list(clients.network(request), **filters)
-    return [each.to_dict() for each in found]
+    try:
+        found = sdk.PathResource.of_type(resource_type).list(clients.network(request), **filters)
+        return [each.to_dict() for each in found]
+    except sdk_errors.NotFoundException:
+        # Neutron has no such collection.
+        return []
 
 
 def _forwardings(request: HttpRequest, ids: list[str], addresses: list[Fields]) -> Iterator[Fields]:
@@ -50,26 +51,25 @@ def _forwardings(request: HttpRequest, ids: list[str], addresses: list[Fields]) 
 def _read(request: HttpRequest, keys: Iterable[Key]) -> dict[str, Fields]:
     wanted = collections.defaultdict(list)
     for resource_type, resource_id in keys:
-        wanted[resource_type].append(resource_id)
+        if resource_id:
+            wanted[resource_type].append(resource_id)
     found: dict[str, Fields] = {}
     for resource_type in wanted.keys() & sdk.COLLECTIONS.keys():
-        # A 404 means that Neutron has no such collection.
-        with contextlib.suppress(sdk_errors.NotFoundException):
-            bodies = listed(request, resource_type, id=wanted[resource_type])
-            found.update({each["id"]: each for each in bodies})
+        bodies = listed(request, resource_type, id=wanted[resource_type])
+        found.update({each["id"]: each for each in bodies})
     if ids := wanted["port_forwarding"]:
         addresses = [each for each in found.values() if each["floating_ip_address"]]
         found.update({each["id"]: each for each in _forwardings(request, ids, addresses)})
     return found
 
 
-def _is_a_routers(port: Fields) -> bool:
+def is_a_routers(port: Fields) -> bool:
     return bool(port["device_owner"].startswith(("network:router_", "network:ha_router_")))
 
 
 def _mentioned(body: Fields) -> Iterator[Key]:
     """What its name will refer to."""
-    if body.get("mac_address") and _is_a_routers(body):
+    if body.get("mac_address") and is_a_routers(body):
         yield "router", body["device_id"]
     elif body.get("mac_address"):
         yield "network", body["network_id"]
@@ -79,19 +79,15 @@ def _mentioned(body: Fields) -> Iterator[Key]:
         yield "address_group", body["remote_address_group_id"]
 
 
-def gateway_name(router: str) -> str:
-    return str(_("Gateway of router %s") % router)
-
-
 def _port_name(port: Fields, names: Mapping[str, str]) -> str:
     parts = {
         "address": ", ".join(ip["ip_address"] for ip in port["fixed_ips"]) or port["mac_address"],
         "network": names.get(port["network_id"]) or port["network_id"],
         "router": names.get(port["device_id"]) or port["device_id"],
     }
-    if port["device_owner"] == GATEWAY:
-        return gateway_name(parts["router"])
-    if _is_a_routers(port):
+    if port["device_owner"] == "network:router_gateway":
+        return str(_("Gateway of router %(router)s") % parts)
+    if is_a_routers(port):
         return str(_("Interface %(address)s of router %(router)s") % parts)
     text = {
         "network:dhcp": _("DHCP at %(address)s on %(network)s"),
@@ -146,7 +142,7 @@ def load(request: HttpRequest, keys: Iterable[Key]) -> dict[str, NamedResource]:
     keys = list(keys)
     bodies = _read(request, keys)
     mentioned = {key for body in bodies.values() for key in _mentioned(body)}
-    more = _read(request, (key for key in mentioned if key[1] and key[1] not in bodies))
+    more = _read(request, (key for key in mentioned if key[1] not in bodies))
     names = {id_: body.get("name", "") for id_, body in {**bodies, **more}.items()}
     return {
         id_: NamedResource(type_, id_, printable(_name(type_, bodies[id_], names)), bodies[id_])

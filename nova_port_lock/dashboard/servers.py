@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from openstack import exceptions as sdk_errors
 from openstack import resource
 from openstack.compute.v2.server import Server
+from openstack.compute.v2.server_action import ServerAction
 
 from nova_port_lock.dashboard import clients
 from nova_port_lock.text import printable
@@ -25,6 +26,11 @@ def get(request: HttpRequest, server_id: str) -> Server | None:
         return None
     server.name = printable(server.name)
     return server
+
+
+def last_lock(request: HttpRequest, server_id: str) -> ServerAction | None:
+    newest_first = clients.compute(request).server_actions(server_id)
+    return next((each for each in newest_first if each.action == "lock"), None)
 
 
 def names_of_locked(request: HttpRequest, projects: set[str]) -> dict[str, str]:

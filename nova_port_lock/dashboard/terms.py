@@ -1,13 +1,20 @@
-"""Horizon's words for the API's types and attributes."""
+"""Horizon's words for the API's types, attributes, states, users and times."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
+from django.http import HttpRequest
+from django.template import defaultfilters
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from horizon.utils import filters, memoized
+from openstack_dashboard.api import keystone
 from openstack_dashboard.dashboards.project.instances import tables
 
-from nova_port_lock import api
+from nova_port_lock import api, sdk
+from nova_port_lock.dashboard import clients
+from nova_port_lock.text import printable
 
 # As they stand within a sentence.
 _TYPES = {
@@ -24,7 +31,22 @@ _TYPES = {
     "qos_policy": _("QoS policy"),
     "server": _("instance"),
     "project": _("project"),
-    "cloud": _("the whole cloud"),
+}
+WIDE = {"server": _("This instance"), "project": _("This project"), "cloud": _("The whole cloud")}
+STATES = {
+    "held": _("Held"),
+    "waived": _("Held, with a waiver"),
+    "exempt": _("Exempt"),
+    "audited": _("Audited only"),
+    "off": _("Not held"),
+    "foreign": _("Not held: another project owns it"),
+}
+OUTCOMES = {
+    "refused": _("Refused"),
+    "audited": _("Passed, and audited"),
+    "waived": _("Passed by a waiver"),
+    "exempt": _("Passed by the tag"),
+    "break_glass": _("Break-glass"),
 }
 _ATTRIBUTES = {
     "admin_state_up": _("admin state"),
@@ -70,6 +92,26 @@ def noun(resource_type: str) -> str:
 def status(name: str) -> str:
     """An instance's status, as its table shows it."""
     return str(dict(tables.STATUS_DISPLAY_CHOICES).get(name.lower(), name))
+
+
+@memoized.memoized
+def user(request: HttpRequest, user_id: str) -> str:
+    if user_id == request.user.id:
+        return str(_("You"))
+    # Only an admin may ask Keystone for another user's name.
+    found = request.user.is_superuser and clients.attempt(
+        keystone.user_get, request, user_id, False
+    )
+    return printable(found.name if found else user_id)
+
+
+def moment(timestamp: str) -> str:
+    local = timezone.localtime(filters.parse_isotime(timestamp))
+    return str(defaultfilters.date(local, "Y-m-d H:i T"))
+
+
+def reason_of(waiver: sdk.PortLockWaiver) -> str:
+    return str(_("(hidden)")) if waiver.reason is None else printable(waiver.reason)
 
 
 def attributes(names: Iterable[str]) -> str:

@@ -58,7 +58,7 @@ def test_a_ports_address_is_locked_and_unlocked_on_its_page(as_, alice, name, da
     visitor.act("Lock Address").locator("#id_reason").fill("in DNS")
     visitor.submit()
 
-    assert visitor.text("#port_lock") == f"Lock {SHOWN[name]} in DNS"
+    assert visitor.text("#lock_summary") == f"{SHOWN[name]} in DNS"
     assert "in DNS" in visitor.act("Unlock Address").inner_text()
     visitor.submit()
     assert locks_of(alice, port) == []
@@ -78,6 +78,28 @@ def test_a_network_names_the_address_that_keeps_it(as_, alice):
         f"{port['fixed_ips'][0]['ip_address']} on dmz, which has an address lock. "
         "Unlock the address first."
     )
+
+
+@pytest.mark.each_release
+def test_an_admin_chooses_which_of_two_locks_to_remove(as_, alice, admin):
+    address = alice.create("floatingip", floating_network_id=alice.public)["id"]
+    lock_address(alice, "floatingip", address, reason="in DNS")
+    lock_address(admin, "floatingip", address, reason="evidence")
+    visitor = as_("admin").open("/admin/floating_ips/")
+
+    visitor.choose(address, "Unlock Address")
+    visitor.submit()
+
+    assert locks_of(admin, address) == [("owner", "in DNS")]
+    assert visitor.said("warning") == [
+        "Another lock still keeps the address. The project's lock: in DNS"
+    ]
+    lock_address(admin, "floatingip", address, reason="evidence")
+    dialog = visitor.choose(address, "Unlock Address")
+    for label in ("An admin's lock: evidence", "The project's lock: in DNS"):
+        dialog.get_by_text(label).click()
+    visitor.submit()
+    assert locks_of(admin, address) == [("admin", "evidence")]
 
 
 def test_an_owner_cant_unlock_an_admins_and_a_reader_only_looks(as_, alice, admin):

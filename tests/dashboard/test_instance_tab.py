@@ -8,19 +8,20 @@ from tests.dashboard import pages
 from tests.dashboard.estate import REASON, ssh_rule
 from tests.dashboard.pages import both_dashboards, lock_tab
 from tests.support.user import ok
-from tests.support.waivers import waive
+from tests.support.waivers import lock_address, waive
 
 
 def tags(user, path):
     return ok(user.neutron.get(f"{path}/tags"))["tags"]
 
 
-def rows(visitor, table="lock_path"):
+def rows(visitor):
     """The state of each row, by its name."""
-    ids = visitor.page.locator(f"#{table} tbody tr").evaluate_all(
-        "rows => rows.map(row => row.dataset.objectId)"
+    lines = visitor.page.locator("#lock_path tbody tr").evaluate_all(
+        "rows => rows.map(row => [1, 2].map(place => row.cells[place].innerText.trim()))"
     )
-    return {cells[-3]: cells[-2] for cells in map(visitor.cells, ids)}
+    assert lines
+    return dict(lines)
 
 
 @pytest.fixture
@@ -36,14 +37,58 @@ def test_the_tab_lists_the_ports_and_the_path(as_, payroll):
     alice = as_("alice").open(pages.instance(payroll.server))
     alice.page.get_by_role("link", name="Port Lock").click()
 
-    assert alice.cells(payroll.port) == [payroll.port_name, "Held", "Create Waiver"]
+    assert alice.cells(payroll.port) == ["Port", payroll.port_name, "Held", "-", "Create Waiver"]
     assert alice.cells(payroll.network)[:3] == ["Network", "backoffice", "Held"]
-    assert alice.actions(payroll.network) == ["Create Waiver", "Exempt"]
+    assert alice.actions(payroll.network) == ["Create Waiver"]
     assert alice.actions(payroll.interface) == []
     interface = payroll.fixed_ip.rpartition(".")[0] + ".1"
-    named = ("ledger", "edge", "ssh", payroll.address, "Gateway of router edge")
-    assert rows(alice).keys() >= {*named, f"Interface {interface} of router edge"}
-    assert f"Locked By Its owner Reason {REASON} Port Protection Enforced" in alice.text()
+    named = ("ledger", "edge", "ssh", payroll.address, f"Interface {interface} of router edge")
+    assert rows(alice).items() >= {**dict.fromkeys(named, "Held"), "bastions": "Not held"}.items()
+    assert f"Reason {REASON} Protection Full" in alice.text()
+
+
+@both_dashboards(admin=pytest.mark.each_release)
+def test_the_tab_says_who_locked_it_and_when_and_what_met_the_lock(
+    as_, spare, alice, carol, name, dashboard
+):
+    alice.unlock(spare.server)
+    carol.lock(spare.server)
+    actions = ok(alice.nova.get(f"/servers/{spare.server.id}/os-instance-actions"))
+    since = actions["instanceActions"][0]["start_time"][:16].replace("T", " ")
+    for _ in range(2):
+        assert carol.update_port(spare.port, admin_state_up=False).status_code == 409
+    waive(alice, "security_group", spare.group)
+    ok(alice.neutron.delete(f"/security-group-rules/{spare.rule}"))
+
+    visitor = as_(name).open(lock_tab(spare.server, dashboard))
+
+    # Keystone tells only an admin a user's name.
+    carols, alices = ("carol", "alice") if name == "admin" else (carol.id, "You")
+    assert f"Locked By Its owner User {carols} Since {since} UTC" in visitor.text()
+    history = visitor.text("#lock_history")
+    assert f"Port {spare.port_name} Changing the admin state Refused {carols} " in history
+    assert f"Rule {spare.rule} Deleting Passed by a waiver {alices} 1" in history
+
+
+def test_what_has_no_page_in_horizon_is_listed_without_a_link(as_, alice):
+    server = alice.boot()
+    trunk = alice.create("trunk", name="uplink", port_id=server.port)["id"]
+    alice.lock(server)
+
+    visitor = as_("alice").open(lock_tab(server))
+
+    assert visitor.cells(trunk) == ["Trunk", "uplink", "Held", "-", ""]
+    assert visitor.row(trunk).locator("a").count() == 0
+
+
+def test_the_tab_shows_address_locks(as_, payroll, alice):
+    held = {"port": payroll.port, "router": payroll.router, "floatingip": payroll.floating_ip}
+    for kind, id_ in held.items():
+        lock_address(alice, kind, id_, reason="in DNS")
+
+    visitor = as_("alice").open(lock_tab(payroll.server))
+
+    assert [visitor.cells(id_)[3] for id_ in held.values()] == ["Address locked in DNS"] * 3
 
 
 @both_dashboards(project=pytest.mark.each_release)
@@ -65,11 +110,13 @@ def test_every_row_has_a_name_and_leads_to_a_page(as_, spare, alice, name, dashb
 
     forwarding = f"TCP {outside['floating_ip_address']}:2222 to {spare.fixed_ip}:22"
     found = rows(visitor)
-    assert found.keys() >= {f"{vip} on backoffice", forwarding, "offices", "Gateway of router edge"}
+    assert found.keys() >= {f"{vip} on backoffice", forwarding, "offices"}
+    assert ("Gateway of router edge" in found) == (name == "admin")
     assert not [each for each in found if each.count("-") >= 4 or "network:" in each]
-    links = visitor.page.locator("#lock_path td:nth-child(2) a, #locked_ports td:first-child a")
+    links = visitor.page.locator("#lock_path td:nth-child(2) a")
     targets = links.evaluate_all("links => links.map(link => link.getAttribute('href'))")
-    assert len(targets) == len(found) + 1
+    # Horizon has no page for an address group.
+    assert len(targets) == len(found) - 1
     for target in dict.fromkeys(each.partition("#")[0] for each in targets):
         assert visitor.open(target).page.url.endswith(target)
         assert visitor.page.locator(".messages .alert-danger").count() == 0, target
@@ -83,7 +130,29 @@ def test_ovns_metadata_port_is_named_and_held(as_, payroll, alice, name, dashboa
     visitor = as_(name).open(lock_tab(payroll.server, dashboard))
 
     label = f"Metadata at {port['fixed_ips'][0]['ip_address']} on backoffice"
-    assert visitor.cells(port["id"]) == ["Port", label, "Held", ""]
+    assert visitor.cells(port["id"]) == ["Port", label, "Held", "-", ""]
+
+
+@pytest.mark.ovn
+def test_a_firewall_is_named_on_the_path_and_in_the_history(as_, spare, alice):
+    def create(kind, collection, **fields):
+        body = {kind: {"name": "perimeter", **fields}}
+        return ok(alice.neutron.post(f"/fwaas/{collection}", json=body))[kind]["id"]
+
+    alice.unlock(spare.server)
+    rule = create("firewall_rule", "firewall_rules", action="allow")
+    policy = create("firewall_policy", "firewall_policies", firewall_rules=[rule])
+    wiring = {"ports": [spare.interface], "ingress_firewall_policy_id": policy}
+    group = create("firewall_group", "firewall_groups", **wiring)
+    alice.lock(spare.server)
+    off = {"firewall_rule": {"enabled": False}}
+    assert alice.neutron.put(f"/fwaas/firewall_rules/{rule}", json=off).status_code == 409
+
+    visitor = as_("alice").open(lock_tab(spare.server))
+
+    for kind, id_ in {"group": group, "policy": policy, "rule": rule}.items():
+        assert visitor.cells(id_) == [f"Firewall {kind}", "perimeter", "Held", "-", ""]
+    assert "Firewall rule perimeter Changing" in visitor.text("#lock_history")
 
 
 @both_dashboards(project=pytest.mark.each_release)
@@ -104,6 +173,7 @@ def test_a_waiver_is_created_shown_and_ended(as_, payroll, alice, name, dashboar
         *(f"{until} UTC", "End Waiver"),
     ]
     assert rows(visitor)["ledger"] == "Held, with a waiver"
+    assert "Protection Partial" in visitor.text()
 
     visitor.choose(waiver["id"], "End Waiver")
     visitor.submit()
@@ -119,7 +189,9 @@ def test_a_waiver_for_the_instance_covers_every_row(as_, payroll):
     alice.submit()
 
     assert "This instance Any change You" in alice.text("#waivers")
-    assert set(rows(alice).values()) == {"Held, with a waiver"}
+    states = rows(alice)
+    assert states["edge"] == states[payroll.port_name] == "Held, with a waiver"
+    assert "Held" not in states.values()
 
 
 def test_an_unlocked_instance_shows_what_is_left_over(as_, payroll, alice, admin, tagged_router):
@@ -139,50 +211,37 @@ def test_an_unlocked_instance_shows_what_is_left_over(as_, payroll, alice, admin
 
 
 @both_dashboards(project=pytest.mark.each_release)
-def test_the_tag_is_set_and_cleared_after_a_confirmation(as_, spare, alice, name, dashboard):
-    router, visitor = f"/routers/{spare.router}", as_(name).open(lock_tab(spare.server, dashboard))
-    ok(alice.neutron.put(f"{router}/tags", json={"tags": ["prod"]}))
+def test_the_tag_is_cleared_after_a_confirmation(
+    as_, payroll, alice, tagged_router, name, dashboard
+):
+    router = f"/routers/{payroll.router}"
+    ok(alice.neutron.put(f"{router}/tags/prod"))
+    visitor = as_(name).open(lock_tab(payroll.server, dashboard))
+    assert rows(visitor)["edge"] == visitor.cells(payroll.interface)[2] == "Exempt"
 
-    assert "router edge" in visitor.choose(spare.router, "Exempt").inner_text()
-    assert tags(alice, router) == ["prod"]
+    assert "router edge" in visitor.follow("Clear Exemption").inner_text()
+    assert api.EXEMPT_TAG in tags(alice, router)
     visitor.submit()
 
-    assert sorted(tags(alice, router)) == [api.EXEMPT_TAG, "prod"]
-    assert visitor.cells(spare.router) == ["Router", "edge", "Exempt", "Clear Exemption"]
-    assert visitor.cells(spare.interface)[2:] == ["Exempt through its parent", ""]
     assert f"/{dashboard}/instances/" in visitor.page.url
-
-    visitor.choose(spare.router, "Clear Exemption")
-    visitor.submit()
-
     assert tags(alice, router) == ["prod"]
-    assert visitor.cells(spare.router)[2] == "Held"
+    assert rows(visitor)["edge"] == "Held"
 
 
-def test_each_kind_of_resource_takes_the_tag(as_, spare):
-    alice = as_("alice").open(lock_tab(spare.server))
-    for held in (spare.subnet, spare.network, spare.group, spare.floating_ip):
-        for action, state in (("Exempt", "Exempt"), ("Clear Exemption", "Held")):
-            alice.choose(held, action)
-            alice.submit()
-            assert alice.cells(held)[2] == state
+def test_the_tag_is_cleared_from_each_kind_of_resource(as_, payroll, alice):
+    paths = [
+        *(f"/subnets/{payroll.subnet}", f"/networks/{payroll.network}", f"/ports/{payroll.port}"),
+        *(f"/security-groups/{payroll.group}", f"/floatingips/{payroll.floating_ip}"),
+    ]
+    for path in paths:
+        ok(alice.neutron.put(f"{path}/tags/{api.EXEMPT_TAG}"))
+    visitor = as_("alice").open(lock_tab(payroll.server))
 
+    for _ in paths:
+        visitor.follow("Clear Exemption")
+        visitor.submit()
 
-def test_a_vip_takes_the_tag_though_a_locked_port_doesnt(request, as_, alice):
-    vip = alice.port(alice.new_port(name="vip"))
-    # Every instance's tab lists the project's tags.
-    request.addfinalizer(lambda: alice.neutron.delete(f"/ports/{vip['id']}/tags"))
-    pair = {"ip_address": vip["fixed_ips"][0]["ip_address"]}
-    port = alice.new_port(allowed_address_pairs=[pair])
-    server = alice.boot([{"port": port}])
-    alice.lock(server)
-    visitor = as_("alice").open(lock_tab(server))
-
-    visitor.choose(vip["id"], "Exempt")
-    visitor.submit()
-
-    assert alice.port(vip["id"])["tags"] == [api.EXEMPT_TAG]
-    assert visitor.actions(port) == ["Create Waiver"]
+    assert [tags(alice, path) for path in paths] == [[]] * len(paths)
 
 
 @pytest.mark.each_release
@@ -197,16 +256,12 @@ def test_a_reader_sees_the_path_but_gets_no_more_buttons_than_stock_gives(as_, p
     by_the_unlock_rule = {"Unlock Instance", "Create Waiver for Instance", "Create Waiver"}
     assert buttons == (by_the_unlock_rule if old_rules else set())
 
-    rita.open(f"/project/instances/{payroll.server.id}/port_lock/router/{payroll.router}/exempt")
 
-    assert "you may not tag it" in rita.text()
-
-
-def test_a_tag_that_neutron_refuses_is_an_error_and_no_login_page(as_, payroll, neutron):
+def test_a_denied_untagging_is_an_error_and_no_login_page(as_, payroll, neutron, tagged_router):
     alice = as_("alice").open(lock_tab(payroll.server))
-    alice.choose(payroll.router, "Exempt")
-    with neutron.fault("PUT .*/tags/", "error", status=403):
-        assert alice.submit_in_vain().startswith("That didn't work: ")
+    alice.follow("Clear Exemption")
+    with neutron.fault("DELETE .*/tags/", "error", status=403):
+        assert alice.submit_in_vain().startswith("That didn't work. ")
 
 
 def test_under_an_admins_lock_the_owner_is_offered_nothing_that_would_fail(
@@ -217,8 +272,8 @@ def test_under_an_admins_lock_the_owner_is_offered_nothing_that_would_fail(
 
     visitor = as_("alice").open(lock_tab(payroll.server))
 
-    assert rows(visitor)["edge"] == "Held, in spite of its tag"
-    assert visitor.page.locator("#port_lock .btn").all_inner_texts() == ["Clear Exemption"]
+    assert rows(visitor)["edge"] == "Held"
+    assert set(visitor.page.locator("#port_lock .btn").all_inner_texts()) == {"Clear Exemption"}
 
 
 def test_without_path_protection_only_the_port_and_its_floating_ip_are_held(as_, payroll, options):
@@ -227,9 +282,11 @@ def test_without_path_protection_only_the_port_and_its_floating_ip_are_held(as_,
     alice = as_("alice").open(lock_tab(payroll.server))
 
     states = rows(alice)
-    assert states.pop(payroll.address) == alice.cells(payroll.port)[1] == "Held"
-    assert set(states.values()) == {"Not enforced"}
-    assert "Path Protection Not enforced on this cloud" in alice.text()
+    assert states.pop(payroll.address) == states.pop(payroll.port_name) == "Held"
+    assert set(states.values()) <= {"Not held", "Not held: another project owns it"}
+    assert "Protection Partial" in alice.text()
+    page = f"/project/routers/{payroll.router}/"
+    assert alice.open(page).text("#lock_summary").endswith("payroll (not enforced)")
 
 
 @pytest.mark.parametrize(
@@ -241,8 +298,8 @@ def test_a_project_that_is_only_audited_is_told_so(as_, payroll, options, rollou
 
     alice = as_("alice").open(lock_tab(payroll.server))
 
-    assert {*rows(alice).values(), alice.cells(payroll.port)[1]} == {"Audited only"}
-    assert "Port Protection Audited only" in alice.text()
+    assert alice.cells(payroll.router)[2] == alice.cells(payroll.port)[2] == "Audited only"
+    assert "Protection None" in alice.text()
     assert "Locked with payroll (not enforced)" in alice.open(pages.port(payroll.port)).text()
 
 
@@ -257,6 +314,7 @@ def test_another_projects_network_is_shown_as_not_held(as_, alice, admin):
         "Network",
         "provider",
         "Not held: another project owns it",
+        "-",
         "",
     ]
     assert visitor.cells(admin.subnet_of(network))[2] == "Not held: another project owns it"

@@ -18,7 +18,7 @@ def test_a_port_list_shows_the_lock_with_a_link_to_its_instance(as_, payroll):
     assert alice.cells(payroll.port)[-2] == SHOWN
     assert alice.cells(payroll.interface)[-2] == "-"
     alice.row(payroll.port).get_by_role("link", name="payroll", exact=True).click()
-    alice.page.wait_for_url(f"**/project/instances/{payroll.server.id}/")
+    alice.page.wait_for_url(f"**/project/instances/{payroll.server.id}/?tab=*")
 
 
 def test_an_instances_interfaces_show_the_lock_until_it_is_unlocked(as_, payroll, alice):
@@ -34,25 +34,22 @@ def test_an_instances_interfaces_show_the_lock_until_it_is_unlocked(as_, payroll
 def test_the_port_page_shows_the_lock(as_, payroll, name, dashboard):
     visitor = as_(name).open(f"/{dashboard}/networks/ports/{payroll.port}/detail")
 
-    assert visitor.text("#port_lock") == f"Lock {SHOWN}"
-    link = visitor.page.locator("#port_lock a").get_attribute("href")
+    assert visitor.text("#lock_summary") == SHOWN
+    link = visitor.page.locator("#lock_summary a").get_attribute("href")
     assert link.startswith(f"/{dashboard}/instances/{payroll.server.id}/")
     assert "MAC Address" in visitor.text()
     visitor.open(f"/{dashboard}/networks/ports/{payroll.interface}/detail")
     assert "Locked" not in visitor.text()
 
 
-def test_the_admins_port_list_shows_the_lock(as_, admin):
-    network = admin.network()
-    server = admin.boot([{"uuid": network}], name="monitor")
-    admin.lock(server)
+@pytest.mark.each_release
+def test_the_admins_list_of_a_members_network_has_its_ports_and_their_locks(as_, payroll):
+    admin = as_("admin").open(ports_tab(payroll.network, "admin"))
 
-    visitor = as_("admin").open(ports_tab(network, "admin"))
-
-    assert "Locked with monitor" in visitor.cells(server.port)
-    assert (
-        visitor.row(server.port).locator(f'a[href^="/admin/instances/{server.id}/"]').count() == 1
-    )
+    assert admin.cells(payroll.port)[-2] == SHOWN
+    assert admin.cells(payroll.interface)[-2] == "-"
+    link = admin.row(payroll.port).locator(f'a[href^="/admin/instances/{payroll.server.id}/"]')
+    assert link.count() == 1
 
 
 def test_a_subport_shows_the_lock_of_its_trunks_instance(as_, alice):
@@ -74,7 +71,7 @@ def test_a_port_shows_its_lock_whatever_its_device_owner(as_, alice, service):
 
     visitor = as_("alice").open(f"/project/networks/ports/{server.port}/detail")
 
-    assert visitor.text("#port_lock") == "Lock Locked with disguised"
+    assert visitor.text("#lock_summary") == "Locked with disguised"
 
 
 def test_markup_in_a_reason_or_a_name_stays_text(as_, payroll, alice):

@@ -36,9 +36,15 @@ def test_each_page_with_a_port_says_when_its_lock_cant_be_read(as_, payroll, neu
             assert alice.open(page).cells(payroll.port)[-2] == NO_LOCK
         for visitor, dashboard in ((alice, "project"), (admin, "admin")):
             visitor.open(pages.port(payroll.port, dashboard))
-            assert visitor.text("#port_lock") == f"Lock {NO_LOCK}"
+            assert visitor.text("#lock_summary") == NO_LOCK
 
     assert_no_message_follows(alice)
+
+
+def test_a_routers_page_says_when_its_holders_cant_be_read(as_, payroll, neutron):
+    alice = as_("alice")
+    with neutron.fault("GET .*/port-locks", "error", status=503):
+        assert alice.open(f"/project/routers/{payroll.router}/").text("#lock_summary") == NO_LOCK
 
 
 def test_each_page_with_an_address_says_when_its_lock_cant_be_read(as_, payroll, neutron):
@@ -51,7 +57,7 @@ def test_each_page_with_an_address_says_when_its_lock_cant_be_read(as_, payroll,
         ):
             assert alice.open(page).cells(row)[-2] == NO_ADDRESS_LOCK
             assert "Lock Address" not in alice.actions(row)
-        assert NO_ADDRESS_LOCK in alice.open(pages.port(payroll.port)).text("#port_lock")
+        assert NO_ADDRESS_LOCK in alice.open(pages.port(payroll.port)).text("#lock_summary")
 
     assert_no_message_follows(alice)
 
@@ -61,7 +67,7 @@ def test_each_page_with_an_address_says_when_its_lock_cant_be_read(as_, payroll,
     [
         (r"/port-locks\?", "this instance's port lock", ""),
         ("/path", "what this lock holds", REASON),
-        ("/port-lock-settings", "what this lock holds", REASON),
+        ("/port-lock-events", "the history", "backoffice"),
         ("/port-lock-waivers", "this project's waivers", "backoffice"),
         ("tags=lock-exempt", "this project's exemptions", "backoffice"),
     ],
@@ -80,14 +86,14 @@ def test_a_dialog_says_so_and_offers_nothing_when_it_cant_read(as_, payroll, neu
     with neutron.fault("GET .*/routers", "error", status=503):
         dialog = alice.choose(payroll.router, "Create Waiver")
 
-    assert "Unable to read what this is about" in dialog.inner_text()
+    assert "Unable to read what this is about. Neutron answered 503." in dialog.inner_text()
     assert dialog.locator(".btn-primary").count() == 0
 
 
 def test_a_hanging_lock_query_does_not_hang_the_page(as_, payroll, neutron):
     alice = as_("alice")
     with neutron.fault("GET .*/port-locks", "hang"):
-        assert alice.open(pages.port(payroll.port)).text("#port_lock") == f"Lock {NO_LOCK}"
+        assert alice.open(pages.port(payroll.port)).text("#lock_summary") == NO_LOCK
 
 
 def test_with_nova_hanging_locks_and_refusals_show_the_instances_id(as_, payroll, cloud):

@@ -130,8 +130,8 @@ def test_a_shelved_instances_port_cant_be_detached_so_an_admin_waives_it(as_, al
 def test_a_refusal_knows_of_an_unlock_that_did_not_reach_the_ports(as_, payroll, alice, neutron):
     with neutron.fault("DELETE .*/port-locks", "error"):
         assert alice.act(payroll.server, "unlock").status_code == 503
-    visitor = as_("alice").open("/project/routers/")
-    visitor.choose(payroll.router, "Clear Gateway")
+    visitor = as_("alice").open("/project/floating_ips/")
+    visitor.choose(payroll.floating_ip, "Disassociate")
 
     assert "didn't reach its ports, so unlock instance payroll again." in visitor.refusal()
     visitor.follow("unlock instance payroll again")
@@ -146,8 +146,29 @@ def test_a_waiver_that_neutron_denies_is_an_error_in_the_dialog(as_, payroll, al
 
     rita.page.locator(".modal-footer .btn-primary").click()
 
-    assert rita.text("fieldset .alert-danger").startswith("That didn't work: ")
+    assert rita.text("fieldset .alert-danger") == "That didn't work. Your roles don't allow it."
     assert live_waivers(alice) == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("hold-answer", "Neutron didn't answer."), ("lose-answer", "Neutron answered 504.")],
+)
+def test_a_waiver_whose_answer_is_lost_is_not_confirmed_and_is_listed(
+    as_, payroll, alice, neutron, fault, cause
+):
+    visitor = as_("alice").open("/project/floating_ips/")
+    visitor.choose(payroll.floating_ip, "Disassociate")
+    visitor.refusal()
+
+    with neutron.fault("POST .*/port-lock-waivers", fault, status=504):
+        visitor.waive("moving it")
+
+    assert visitor.said("warning") == [
+        f"Not confirmed. {cause} It may have been done, so look before you repeat it."
+    ]
+    (waiver,) = live_waivers(alice)
+    assert "moving it" in visitor.cells(waiver["id"])
 
 
 def test_a_waiver_that_passes_nothing_comes_with_neutrons_warning(as_, payroll, admin):

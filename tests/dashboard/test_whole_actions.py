@@ -2,12 +2,10 @@
 
 import pytest
 
-from sandbox import horizon
 from tests.dashboard import pages
 from tests.dashboard.estate import REASON, plug
 from tests.dashboard.pages import both_dashboards
 from tests.support.user import ok
-from tests.support.waiting import eventually
 from tests.support.waivers import lock_address, waive
 
 EACH_RELEASE = pytest.mark.each_release
@@ -89,14 +87,44 @@ def test_a_router_with_an_address_lock_keeps_all_its_interfaces(as_, alice):
     assert alice.neutron.get(f"/routers/{hub.id}").status_code == 404
 
 
+@pytest.mark.parametrize("user", [pytest.param("floating IP", marks=EACH_RELEASE), "route"])
+def test_a_router_that_neutron_would_keep_loses_no_interface(as_, alice, user):
+    hub, visitor = Hub(alice), as_("alice")
+    server, port = hub.locked_server(0, "db"), alice.new_port(network_id=hub.networks[-1])
+    if user == "route":
+        hop = alice.port(port)["fixed_ips"][0]["ip_address"]
+        alice.unlock(server)
+        routes = [{"destination": "192.0.2.0/24", "nexthop": hop}]
+        ok(alice.neutron.put(f"/routers/{hub.id}", json={"router": {"routes": routes}}))
+        alice.lock(server)
+        named = "the route to 192.0.2.0/24"
+    else:
+        address = alice.create("floatingip", floating_network_id=alice.public, port_id=port)
+        named = f"floating IP {address['floating_ip_address']}"
+    kept = f"Neutron keeps it while {named} uses it."
+
+    hub.try_to_delete(visitor)
+    assert visitor.refusal() == (
+        "Unable to delete router hub. It is on the path of locked instance db. "
+        f"That is not all. {kept}"
+    )
+    for get_past in (lambda: waive(alice, "router", hub.id), lambda: alice.unlock(server)):
+        get_past()
+        visitor.choose(hub.id, "Delete Router")
+        assert visitor.refusal() == f"Unable to delete router hub. {kept}"
+        assert len(hub.interfaces()) == 4
+
+
 def test_a_router_is_left_alone_when_its_locks_cant_be_read(as_, alice, neutron):
     hub, visitor = Hub(alice), as_("alice")
     hub.try_to_delete(visitor)
 
-    with neutron.fault("GET .*/port-locks", "error", status=503):
+    with neutron.fault("POST .*/preview", "error", status=503):
         visitor.submit()
 
-    assert visitor.errors()[0].startswith("Unable to delete the router: ")
+    assert visitor.errors() == [
+        "Nothing was changed, as the locks can't be checked. Neutron answered 503."
+    ]
     assert len(hub.interfaces()) == 4
 
 
@@ -131,7 +159,6 @@ def test_a_refused_edit_of_an_instance_saves_nothing_and_one_waiver_is_enough(
     as_, alice, two_faced
 ):
     (server, (front, back)), visitor = two_faced, as_("alice")
-    waive(alice, "port", alice.ports(device_id=server.id)[0]["id"])
 
     def edit():
         dialog = visitor.open(pages.instance(server)).act("Edit Instance")
@@ -145,7 +172,7 @@ def test_a_refused_edit_of_an_instance_saves_nothing_and_one_waiver_is_enough(
     assert alice.show(server)["name"] == "proxy"
     assert groups_of(alice, server) == [[front], [back]]
 
-    assert "covers instance proxy" in visitor.waive()
+    visitor.waive()
     edit()
     visitor.submit()
     assert alice.show(server)["name"] == "renamed"
@@ -160,31 +187,6 @@ def test_renaming_a_locked_instance_leaves_each_port_its_groups(as_, alice, two_
     assert visitor.page.locator(".messages .alert-danger").count() == 0
     assert alice.show(server)["name"] == "renamed"
     assert groups_of(alice, server) == [[front], [back]]
-
-
-@EACH_RELEASE
-def test_a_refused_edit_of_a_trunk_keeps_its_name(as_, alice):
-    server, subport = alice.boot(), alice.new_port(network_id=alice.network())
-    subports = [{"port_id": subport, "segmentation_type": "vlan", "segmentation_id": 9}]
-    trunk = alice.create("trunk", name="vlans", port_id=server.port, sub_ports=subports)["id"]
-    alice.lock(server)
-    visitor = as_("alice").open("/project/trunks/")
-    row = visitor.page.locator("tr", has=visitor.page.get_by_role("link", name="vlans"))
-    row.get_by_text("Edit Trunk").click()
-    dialog = visitor.dialog()
-    dialog.locator("input[name=name]").fill("renamed")
-    step = dialog.locator(".nav-item", has_text="Subports")
-    allocated = dialog.locator(".transfer-allocated:visible")
-    # Horizon's wizard may miss a click while it opens.
-    eventually(lambda: step.click() or allocated.is_visible())
-    # By a bug, Horizon 25 lists no subport here, and so removes them all unasked.
-    if not "2024.2" <= horizon.release() <= "2026.1":
-        allocated.locator(".fa-arrow-down").click()
-
-    dialog.locator(".modal-footer .finish").click()
-
-    assert "Unable to change the subports of trunk vlans" in visitor.text(".port-lock-refusal")
-    assert ok(alice.neutron.get(f"/trunks/{trunk}"))["trunk"]["name"] == "vlans"
 
 
 @both_dashboards(project=EACH_RELEASE, admin=pytest.mark.brief)

@@ -89,10 +89,15 @@ class Visitor:
     def refusal(self):
         """Confirm the dialog. Returns the one message that explains why nothing came of it."""
         self.submit()
-        self.errors()
+        assert len(self.errors()) == 1, self.errors()
         text = self.text(".messages .port-lock-refusal")
         assert "server" not in text.replace("name servers", "") and "openstack" not in text, text
         return text
+
+    def said(self, level):
+        """The text of each message of that level, such as warning."""
+        alerts = self.page.locator(f".messages .alert-{level}").all_inner_texts()
+        return [" ".join(text.split()).partition(": ")[2] for text in alerts]
 
     def errors(self):
         """The visible text of each error message, once there is one."""

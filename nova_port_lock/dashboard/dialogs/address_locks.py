@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from horizon import forms, messages
-from openstack import exceptions as sdk_errors
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, locks, resources, terms
-from nova_port_lock.dashboard.dialogs.base import Dialog
+from nova_port_lock.dashboard import clients, locks, terms
+from nova_port_lock.dashboard.dialogs.base import Dialog, Pointless
 from nova_port_lock.text import printable
 
 _EFFECTS = {
@@ -29,48 +28,55 @@ class LockForm(forms.Form):
     reason = forms.CharField(label=_("Reason"), max_length=api.MAX_REASON, required=False)
 
 
-class _AddressDialog(Dialog):
-    def named(self) -> dict[str, str]:
-        resource_type, resource_id = self.kwargs["resource_type"], self.argument("resource_id")
-        found = resources.load(self.request, [(resource_type, resource_id)])[resource_id]
-        if resource_type not in _EFFECTS or not found.fields:
-            raise sdk_errors.NotFoundException(details=str(_("There is no such address.")))
-        return {"kind": terms.noun(resource_type), "name": found.name}
-
-
-class LockView(_AddressDialog):
+class LockView(Dialog):
     form_class = LockForm
     page_title = submit_label = _("Lock Address")
 
-    def explain(self) -> Iterator[str]:
-        yield _("This locks the address of %(kind)s %(name)s.") % self.named()
-        yield _EFFECTS[self.kwargs["resource_type"]]
+    def explain(self, form: forms.Form) -> Iterator[str]:
+        found = self.resource(_EFFECTS)
+        named = {"kind": terms.noun(found.type), "name": found.name}
+        yield _("This locks the address of %(kind)s %(name)s.") % named
+        yield _EFFECTS[found.type]
         if self.request.user.is_superuser:
             yield _("Only an admin will be able to unlock it.")
 
     def act(self, data: dict[str, str]) -> None:
-        resource = {name: self.argument(name) for name in ("resource_type", "resource_id")}
+        resource = {name: str(value) for name, value in self.kwargs.items()}
         lock = sdk.AddressLock.new(reason=data["reason"] or None, **resource)
         lock.create(clients.network(self.request))
         messages.success(self.request, _("Locked the address."))
 
 
-class UnlockView(_AddressDialog):
+class UnlockForm(forms.Form):
+    locks = forms.MultipleChoiceField(
+        label=_("Remove"), widget=forms.ThemableCheckboxSelectMultiple
+    )
+
+
+def _label(lock: sdk.AddressLock) -> str:
+    whose = _("An admin's lock") if lock.locked_by == "admin" else _("The project's lock")
+    return f"{whose}: {printable(lock.reason)}" if lock.reason else str(whose)
+
+
+class UnlockView(Dialog):
+    form_class = UnlockForm
     page_title = submit_label = _("Unlock Address")
 
-    def explain(self) -> Iterator[str]:
-        yield _("This unlocks the address of %(kind)s %(name)s.") % self.named()
-        for lock in locks.of_addresses(self.request, [self.argument("resource_id")]):
-            if lock.reason:
-                yield _("It was locked for this reason: %s") % printable(lock.reason)
+    def explain(self, form: forms.Form) -> Iterator[str]:
+        found = self.resource(_EFFECTS)
+        self.locks = locks.of_addresses(self.request, [found.id])
+        choices = [(each.id, _label(each)) for each in self.locks if may_delete(self.request, each)]
+        if not choices:
+            raise Pointless(_("It has no address lock that you may remove."))
+        form.fields["locks"].choices, form.initial["locks"] = choices, [choices[0][0]]
+        named = {"kind": terms.noun(found.type), "name": found.name}
+        yield _("This unlocks the address of %(kind)s %(name)s.") % named
         yield _("Once an address is released, you may never get it back.")
 
-    def act(self, data: dict[str, str]) -> None:
-        found = locks.of_addresses(self.request, [self.argument("resource_id")])
-        deletable = [lock for lock in found if may_delete(self.request, lock)]
-        for lock in deletable:
-            lock.delete(clients.network(self.request))
-        if len(deletable) == len(found):
-            messages.success(self.request, _("Unlocked the address."))
+    def act(self, data: dict[str, list[str]]) -> None:
+        for id_ in data["locks"]:
+            sdk.AddressLock.existing(id=id_).delete(clients.network(self.request))
+        if left := [_label(lock) for lock in self.locks if lock.id not in data["locks"]]:
+            messages.warning(self.request, _("Another lock still keeps the address. %s") % left[0])
         else:
-            messages.warning(self.request, _("An admin's lock still keeps the address."))
+            messages.success(self.request, _("Unlocked the address."))

@@ -11,7 +11,7 @@ from horizon import forms, messages
 from oslo_utils import uuidutils
 
 from nova_port_lock import api, sdk
-from nova_port_lock.dashboard import clients, resources, servers, terms, waivers
+from nova_port_lock.dashboard import clients, resources, servers, terms
 from nova_port_lock.dashboard.dialogs.base import Dialog
 from nova_port_lock.text import printable
 
@@ -53,15 +53,6 @@ class WaiveForm(forms.Form):
     )
     reason = forms.CharField(label=_("Reason"), max_length=api.MAX_REASON)
 
-    def __init__(self, **kwargs: object) -> None:
-        super().__init__(**kwargs)
-        resource_type, needed = self.initial["resource_type"], self.initial["needed"]
-        offered = [needed] if needed else [[name] for name in _USUAL_CHANGES[resource_type]]
-        self.fields["allow"].choices = [
-            *((" ".join(names), terms.allowed(resource_type, names)) for names in offered),
-            (_ANYTHING, terms.allowed(resource_type, None)),
-        ]
-
 
 class WaiveView(Dialog):
     """The query has an `id` for each resource, and from a refusal the names to `allow`."""
@@ -69,16 +60,18 @@ class WaiveView(Dialog):
     form_class = WaiveForm
     page_title = submit_label = _("Create Waiver")
 
-    def get_initial(self) -> dict[str, object]:
+    def explain(self, form: forms.Form) -> Iterator[str]:
         resource_type, ids = self.kwargs["resource_type"], self.request.GET.getlist("id")
         # A project's id is whatever Keystone made it, and goes into no URL.
         valid = resource_type == "project" or all(map(uuidutils.is_uuid_like, ids))
         if resource_type not in _USUAL_CHANGES or not ids or not valid:
             raise http.Http404
-        return {"resource_type": resource_type, "needed": self.request.GET.getlist("allow")}
-
-    def explain(self) -> Iterator[str]:
-        resource_type, ids = self.kwargs["resource_type"], self.request.GET.getlist("id")
+        needed = self.request.GET.getlist("allow")
+        offered = [needed] if needed else [[name] for name in _USUAL_CHANGES[resource_type]]
+        form.fields["allow"].choices = [
+            *((" ".join(names), terms.allowed(resource_type, names)) for names in offered),
+            (_ANYTHING, terms.allowed(resource_type, None)),
+        ]
         kind, names = terms.noun(resource_type), _names(self.request, resource_type, ids)
         yield _("This waiver covers %(kind)s %(name)s.") % {"kind": kind, "name": names}
         yield _(
@@ -88,25 +81,24 @@ class WaiveView(Dialog):
 
     def act(self, data: dict[str, str]) -> None:
         allow = None if data["allow"] == _ANYTHING else data["allow"].split()
-        fields = {**data, "allow": allow, "resource_type": self.argument("resource_type")}
+        fields = {**data, "allow": allow, "resource_type": self.kwargs["resource_type"]}
         wanted = [{**fields, "resource_id": id_} for id_ in self.request.GET.getlist("id")]
         created = sdk.PortLockWaiver.create_all(clients.network(self.request), wanted)
         if warnings := dict.fromkeys(printable(each.warning) for each in created if each.warning):
             messages.warning(self.request, _("Created the waiver. %s") % " ".join(warnings))
         else:
-            messages.success(self.request, _("Created the waiver. You can make your change now."))
+            messages.success(self.request, _("Created the waiver. Now try your change."))
 
 
 class EndView(Dialog):
     page_title = submit_label = _("End Waiver")
 
-    def explain(self) -> Iterator[str]:
-        waiver = sdk.PortLockWaiver.existing(id=self.argument("waiver_id"))
-        reason = waivers.reason_of(waiver.fetch(clients.network(self.request)))
+    def explain(self, form: forms.Form) -> Iterator[str]:
+        self.waiver = sdk.PortLockWaiver.existing(id=str(self.kwargs["waiver_id"]))
+        reason = terms.reason_of(self.waiver.fetch(clients.network(self.request)))
         yield _("This ends the waiver that was created for this reason: %s") % reason
         yield _("Locks will refuse what it allowed, also to any automation that relies on it.")
 
     def act(self, data: dict[str, str]) -> None:
-        waiver = sdk.PortLockWaiver.existing(id=self.argument("waiver_id"))
-        waiver.delete(clients.network(self.request))
+        self.waiver.delete(clients.network(self.request))
         messages.success(self.request, _("Ended the waiver."))

@@ -5,12 +5,10 @@ Otherwise a rename is refused, and after an unlock it would unbind the port and 
 
 from __future__ import annotations
 
-import logging
+from openstack_dashboard.api import neutron
 
 from nova_port_lock.dashboard import clients, resources
 from nova_port_lock.patching import Call
-
-LOG = logging.getLogger(__name__)
 
 
 def fill_in(call: Call) -> object:
@@ -34,10 +32,19 @@ def list_every_group(call: Call) -> None:
     missing = set(field.initial or ()) - {group for group, _ in field.choices}
     if not missing or not clients.may_have_locks(request):
         return
-    try:
-        found = resources.load(request, (("security_group", group) for group in missing))
-    except clients.ERRORS as error:
-        LOG.warning("Showing security groups by id: %s", error)
-        found = {}
+    found = clients.attempt(resources.load, request, [("security_group", id_) for id_ in missing])
     more = [(group, found[group].name if found else group) for group in sorted(missing)]
     field.choices = [*field.choices, *more]
+
+
+def mark_subports(call: Call) -> object:
+    """Horizon 25 marks none, so its Edit Trunk opens without them, and saving removes them all."""
+    ports = call.proceed()
+    trunks = filter(None, (port.get("trunk_details") for port in ports))
+    trunk_of = {sub["port_id"]: each["trunk_id"] for each in trunks for sub in each["sub_ports"]}
+    return [
+        neutron.NeutronAPIDictWrapper(dict(port.items(), trunk_id=trunk_of[port.id]))
+        if port.id in trunk_of
+        else port
+        for port in ports
+    ]

@@ -9,7 +9,7 @@ from horizon.templatetags import splitfilter
 
 from nova_port_lock.dashboard import instance_tab, pages
 from nova_port_lock.dashboard.dialogs import address_locks, instances, tags, waivers
-from nova_port_lock.dashboard.hooks import first_steps, forms, refusals, tables, upstream
+from nova_port_lock.dashboard.hooks import forms, refusals, tables, upstream, whole_actions
 from nova_port_lock.dashboard.hooks.upstream import wrap
 
 _API = "openstack_dashboard.api.neutron"
@@ -21,6 +21,16 @@ _TABLES = {
     "floatingip": f"{_PROJECT}.floating_ips.tables.FloatingIPsTable",
     "router": f"{_PROJECT}.routers.tables.RoutersTable",
 }
+# Each details page, its resource's type, and the id's name in its URL. The admin's others inherit.
+_DETAILS = {
+    f"{_PORTS}.views": ("port", "port_id"),
+    f"{_PROJECT}.routers.views": ("router", "router_id"),
+    f"{_PROJECT}.networks.views": ("network", "network_id"),
+    f"{_ADMIN}.networks.views": ("network", "network_id"),
+    f"{_PROJECT}.security_groups.views": ("security_group", "security_group_id"),
+    f"{_ADMIN}.floating_ips.views": ("floatingip", "floating_ip_id"),
+    f"{_PROJECT}.instances.views": ("server", "instance_id"),
+}
 _INSTANCE_TABS = (
     f"{_PROJECT}.instances.tabs.InstanceDetailTabs",
     f"{_ADMIN}.instances.tabs.AdminInstanceDetailTabs",
@@ -30,8 +40,7 @@ _RESOURCE = "<slug:resource_type>/<uuid:resource_id>"
 _DIALOGS: dict[str, tuple[str, Any]] = {
     pages.LOCK: (f"{_INSTANCE}/lock", instances.LockView),
     pages.UNLOCK: (f"{_INSTANCE}/unlock", instances.UnlockView),
-    pages.EXEMPT: (f"{_INSTANCE}/{_RESOURCE}/exempt", tags.ExemptView),
-    pages.CLEAR_EXEMPTION: (f"{_INSTANCE}/{_RESOURCE}/hold", tags.ClearView),
+    pages.CLEAR_TAG: (f"port_lock/{_RESOURCE}/hold", tags.ClearView),
     pages.WAIVE: ("port_lock/<slug:resource_type>/waive", waivers.WaiveView),
     pages.END_WAIVER: ("port_lock/waiver/<uuid:waiver_id>/end", waivers.EndView),
     pages.LOCK_ADDRESS: (f"port_lock/{_RESOURCE}/lock", address_locks.LockView),
@@ -49,6 +58,8 @@ def _show_refusals() -> None:
         wrap(_API, "networkclient", "request", refusals.watch_client)
     parameters = "self, action_name, obj_id, obj_ids"
     wrap("horizon.tables.base.DataTable", "take_action", parameters, refusals.show_together)
+    parameters = "request, level, message, extra_tags, fail_silently"
+    wrap("horizon.messages", "add_message", parameters, refusals.drop_later_errors)
     wrap("horizon.templatetags.splitfilter", "split_message", "value", refusals.keep_links)
     # Templates find a filter in its library, which still has the unwrapped one.
     splitfilter.register.filter("split_message", splitfilter.split_message)
@@ -72,20 +83,24 @@ def _extend_tables() -> None:
     ):
         actions = tables.add_actions("server", *more, tables.LockInstance, tables.UnlockInstance)
         wrap(table, "get_row_actions", "self, datum", actions)
-    wrap(f"{_PORTS}.tabs.OverviewTab", "render", "self", tables.add_to_overview)
-    admins_ports = f"{_ADMIN}.networks.ports.tables.PortsTable"
-    wrap(admins_ports, "get_object_by_id", "self, lookup", tables.find_in_any_project)
+    wrap(
+        f"{_ADMIN}.networks.ports.tables.PortsTab", "get_ports_data", "self", tables.list_every_port
+    )
+    for module, subject in _DETAILS.items():
+        summary = functools.partial(tables.add_summary, *subject)
+        wrap(f"{module}.DetailView", "render_to_response", "self, context", summary)
 
 
 def _mend_actions() -> None:
     wrap(f"{_PORTS}.views.UpdateView", "get_initial", "self", forms.fill_in)
     groups = f"{_PORTS}.sg_base.BaseSecurityGroupsAction"
     wrap(groups, "__init__", "self, request, args, kwargs", forms.list_every_group)
+    wrap(_API, "port_list_with_trunk_types", "request, params", forms.mark_subports)
     delete_router = f"{_PROJECT}.routers.tables.DeleteRouter"
-    wrap(delete_router, "delete", "self, request, obj_id", first_steps.delete_router)
+    wrap(delete_router, "delete", "self, request, obj_id", whole_actions.delete_router)
     edit_instance = f"{_PROJECT}.instances.workflows.update_instance.UpdateInstance"
-    wrap(edit_instance, "finalize", "self", first_steps.edit_instance)
-    wrap(_API, "trunk_update", "request, trunk_id, old_trunk, new_trunk", first_steps.edit_trunk)
+    wrap(edit_instance, "finalize", "self", whole_actions.edit_instance)
+    wrap(_API, "trunk_update", "request, trunk_id, old_trunk, new_trunk", whole_actions.edit_trunk)
 
 
 def _add_pages() -> None:

@@ -6,21 +6,28 @@ Horizon's forms and actions variously drop a 409's text, replace it with a guess
 
 from __future__ import annotations
 
+import dataclasses
 import functools
+import json
 import weakref
 from typing import NoReturn
 
 import requests
+from django.contrib.messages import constants
 from django.http import HttpRequest
 from django.utils.safestring import SafeData
+from django.utils.translation import gettext as _
 from horizon import exceptions, messages
 
-from nova_port_lock import sdk
-from nova_port_lock.dashboard import advice, dependents
+from nova_port_lock import api, sdk
+from nova_port_lock.dashboard import advice, clients, locks, obstacles
 from nova_port_lock.patching import Call
 
 # In request.horizon, while a table's action runs: the refusals that it has met.
 _BATCH = "port_lock_refusals"
+# There too, once a refusal has been shown.
+_SHOWN = "port_lock_refused"
+_TYPE_AT = {path: resource_type for resource_type, path in sdk.COLLECTIONS.items()}
 # The templates that need a script of ours to show a refusal.
 _WITH_SCRIPT = {
     # Panels such as Trunks call Horizon's REST API, and ignore the messages in its answers.
@@ -40,14 +47,27 @@ class RefusalShown(exceptions.HandledException, exceptions.Conflict):
 
 def _show(request: HttpRequest, refusals: list[sdk.Refusal]) -> None:
     messages.error(request, advice.message(request, refusals), extra_tags="port-lock")
+    request.horizon[_SHOWN] = True
 
 
-def refuse(request: HttpRequest, refusal: sdk.Refusal) -> NoReturn:
+def drop_later_errors(call: Call) -> None:
+    """After a refusal, many forms add that they failed, or guess why."""
+    if call["level"] != constants.ERROR or _SHOWN not in getattr(call["request"], "horizon", ()):
+        call.proceed()
+
+
+def refuse(request: HttpRequest, *refusals: sdk.Refusal) -> NoReturn:
     if _BATCH in request.horizon:
-        request.horizon[_BATCH].append(refusal)
+        request.horizon[_BATCH] += refusals
     else:
-        _show(request, [refusal])
-    raise RefusalShown(refusal.message)
+        _show(request, list(refusals))
+    raise RefusalShown(refusals[0].message)
+
+
+def behind(refusal: sdk.Refusal, in_the_way: list[str]) -> sdk.Refusal:
+    """The refusal with these obstacles in place of its ways out, which would lead nowhere."""
+    text = " ".join([_("That is not all."), *in_the_way])
+    return dataclasses.replace(refusal, ways_out=[{"type": "obstacle", "text": text}])
 
 
 def show_together(call: Call) -> object:
@@ -61,14 +81,38 @@ def show_together(call: Call) -> object:
             _show(request, refusals)
 
 
+def _still_in_use(request: HttpRequest, response: requests.Response) -> sdk.Refusal | None:
+    """Neutron's own refusal of that kind, which Horizon shows as "unauthorized", or drops."""
+    try:
+        error = response.json()["NeutronError"]
+        if "InUse" not in error["type"] or not clients.has_locks(request):
+            return None
+    except (ValueError, KeyError, TypeError):
+        return None
+    collection, _slash, id_ = response.request.path_url.partition("/v2.0")[2].rpartition("/")
+    if response.request.method != "DELETE" or collection not in _TYPE_AT:
+        return sdk.Refusal(error["type"], error["message"])
+    users = clients.attempt(locks.holders, request, {api.DEPENDS_ON: id_})
+    text = users and _("It is still in use: locked instance %s needs it.") % users[0]["name"]
+    type_, message = _TYPE_AT[collection], text or error["message"]
+    return sdk.Refusal(error["type"], message, resource_type=type_, resource=id_)
+
+
 def _on_response(
     request_ref: weakref.ref[HttpRequest], response: requests.Response, **kwargs: object
 ) -> None:
     request = request_ref()
-    if response.status_code == 409 and request is not None:
-        ours = sdk.refusal_of(requests.HTTPError(response=response))
-        if refusal := ours or dependents.refusal_of(request, response):
-            refuse(request, refusal)
+    if response.status_code != 409 or request is None:
+        return
+    refusal = sdk.refusal_of(requests.HTTPError(response=response))
+    if refusal and refusal.resource:
+        sent = response.request.body
+        body = json.loads(sent) if sent and isinstance(sent, (str, bytes)) else {}
+        asked = refusal.resource_type, refusal.resource, body.get(refusal.resource_type, body)
+        if in_the_way := clients.attempt(obstacles.of, request, *asked):
+            refusal = behind(refusal, in_the_way)
+    if refusal := refusal or _still_in_use(request, response):
+        refuse(request, refusal)
 
 
 def watch_client(call: Call) -> object:

@@ -1,15 +1,11 @@
-"""Add locks and their actions to Horizon's tables, and to a port's page."""
+"""Add locks and their actions to Horizon's tables, and to its details pages."""
 
 from __future__ import annotations
 
 import functools
-import logging
-from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from django import urls
 from django.http import HttpRequest
-from django.template import loader
 from django.utils.translation import gettext_lazy as _
 from horizon import exceptions, tables
 from openstack_dashboard import policy
@@ -22,105 +18,66 @@ from nova_port_lock import sdk
 from nova_port_lock.dashboard import clients, locks, pages
 from nova_port_lock.dashboard.dialogs import address_locks, instances
 from nova_port_lock.patching import Call, Wrapper
-from nova_port_lock.text import printable
-
-LOG = logging.getLogger(__name__)
-
-_Found = TypeVar("_Found")
 
 
-class _LocksOfRows:
-    """What locks the rows of one table, read at most once. None where Neutron can't tell."""
-
-    def __init__(self, request: HttpRequest, rows: Iterable[APIDictWrapper]) -> None:
-        self._request, self._ids = request, [row.id for row in rows]
-
-    @classmethod
-    def of(cls, table: tables.DataTable, row: APIDictWrapper) -> _LocksOfRows:
-        # A table has no data if it only renders one row, or the actions of a details page.
-        if not isinstance(found := getattr(table, "locks_of_rows", None), cls):
-            found = table.locks_of_rows = cls(table.request, table.data or [row])
-        return found
-
-    def _read(self, read: Callable[[HttpRequest, list[str]], _Found]) -> _Found | None:
-        try:
-            return read(self._request, self._ids)
-        except clients.ERRORS as error:
-            LOG.warning("Unable to read locks: %s", error)
-            return None
-
-    @functools.cached_property
-    def _servers(self) -> dict[str, locks.LockedServer | None] | None:
-        return self._read(locks.servers_of)
-
-    @functools.cached_property
-    def _addresses(self) -> list[sdk.AddressLock] | None:
-        return self._read(locks.of_addresses)
-
-    def address_locks(self, row: APIDictWrapper) -> list[sdk.AddressLock] | None:
-        return self._addresses and [each for each in self._addresses if each.resource_id == row.id]
-
-    def render(self, row: APIDictWrapper, is_port: bool) -> str | None:
-        """None for a row that is known to have no lock of either kind."""
-        servers, addresses = self._servers if is_port else {}, self.address_locks(row)
-        if servers is not None and row.id not in servers and addresses == []:
-            return None
-        context = {
-            "server_unknown": servers is None,
-            "port_is_locked": row.id in (servers or ()),
-            "server": (servers or {}).get(row.id),
-            "addresses_unknown": addresses is None,
-            "addresses": [
-                (each.locked_by, printable(each.reason or "")) for each in addresses or ()
-            ],
-        }
-        html: str = loader.render_to_string("port_lock/_locks.html", context)
-        return html
+def _locks_of(table: tables.DataTable, row: APIDictWrapper) -> locks.OfRows:
+    # A table has no data if it only renders one row, or the actions of a details page.
+    if not isinstance(found := getattr(table, "locks_of_rows", None), locks.OfRows):
+        ids = [each.id for each in table.data or [row]]
+        found = table.locks_of_rows = locks.OfRows(table.request, ids)
+    return found
 
 
 class _LockColumn(tables.Column):
-    def __init__(self, table: tables.DataTable, is_port: bool) -> None:
+    def __init__(self, table: tables.DataTable, resource_type: str) -> None:
         super().__init__(
             "port_lock",
-            verbose_name=_("Lock") if is_port else _("Address Lock"),
+            verbose_name=_("Lock") if resource_type == "port" else _("Address Lock"),
             classes=["normal_column"],
             cell_attributes_getter=pages.wrapping,
         )
-        self.name, self.table, self._is_port = "port_lock", table, is_port
+        self.name, self.table, self._type = "port_lock", table, resource_type
 
     def get_raw_data(self, datum: APIDictWrapper) -> str | None:
-        return _LocksOfRows.of(self.table, datum).render(datum, self._is_port)
+        return _locks_of(self.table, datum).render(self._type, datum.id)
 
 
 def add_column(resource_type: str, call: Call) -> None:
     call.proceed()
     if clients.may_have_locks(call["request"]):
         table = call["self"]
-        table.columns["port_lock"] = _LockColumn(table, resource_type == "port")
+        table.columns["port_lock"] = _LockColumn(table, resource_type)
         if "actions" in table.columns:
             table.columns.move_to_end("actions")
         table._populate_data_cache()
 
 
-def add_to_overview(call: Call) -> object:
-    overview, tab = call.proceed(), call["self"]
-    if overview and clients.may_have_locks(tab.request):
-        port = tab.tab_group.kwargs["port"]
-        if shown := _LocksOfRows(tab.request, [port]).render(port, is_port=True):
-            context = {"locks": shown, "overview": overview}
-            return loader.render_to_string("port_lock/_port_overview.html", context)
-    return overview
+def add_summary(resource_type: str, id_name: str, call: Call) -> object:
+    """Say under a details page's title what locks its resource."""
+    response, view = call.proceed(), call["self"]
+    is_unlocked = resource_type == "server" and not getattr(
+        call["context"]["instance"], "locked", True
+    )
+    if not is_unlocked and clients.may_have_locks(view.request):
+        id_ = view.kwargs[id_name]
+        summary = functools.partial(
+            locks.OfRows(view.request, [id_]).render, resource_type, id_, True
+        )
+        response.context_data.update(stock_page=response.template_name[0], lock_summary=summary)
+        response.template_name = "port_lock/details.tpl"
+    return response
 
 
-def find_in_any_project(call: Call) -> object:
-    """For the admin's Delete Port, which silently drops a port that its table doesn't list."""
-    try:
+def list_every_port(call: Call) -> object:
+    """From 25.3, the admin's Ports tab lists only those of the admin's own project."""
+    tab = call["self"]
+    if not clients.may_have_locks(tab.request):
         return call.proceed()
-    except exceptions.Http302:
-        request = call["self"].request
-        if clients.has_locks(request) and (found := neutron.port_list(request, id=call["lookup"])):
-            return found[0]
-        raise
+    try:
+        return neutron.port_list(tab.request, network_id=tab.tab_group.kwargs["network_id"])
+    except Exception:
+        exceptions.handle(tab.request, _("Port list can not be retrieved."))
+        return []
 
 
 class LockAddress(tables.LinkAction):
@@ -138,7 +95,7 @@ class LockAddress(tables.LinkAction):
     def allowed(self, request: HttpRequest, row: APIDictWrapper) -> bool:
         # Horizon has no copy of our policy, whose default is that of this rule.
         rule = ("network", f"update_{self.resource_type}")
-        found = _LocksOfRows.of(self.table, row).address_locks(row)
+        found = _locks_of(self.table, row).address_locks(row.id)
         return (
             found is not None
             and self.fits(request, row, found)
@@ -164,10 +121,9 @@ class LockInstance(policy.PolicyTargetMixin, tables.LinkAction):
     classes = ("ajax-modal",)
     policy_rules = (("compute", "os_compute_api:os-lock-server:lock"),)
     page = pages.LOCK
-    for_locked = False
 
     def allowed(self, request: HttpRequest, instance: nova.Server) -> bool:
-        return getattr(instance, "locked", None) is self.for_locked
+        return getattr(instance, "locked", None) is False
 
     def get_link_url(self, instance: nova.Server) -> str:
         return pages.url(self.table.request, self.page, instance.id)
@@ -178,7 +134,10 @@ class UnlockInstance(LockInstance):
     verbose_name = instances.UnlockView.page_title
     policy_rules = (("compute", "os_compute_api:os-lock-server:unlock"),)
     page = pages.UNLOCK
-    for_locked = True
+
+    def allowed(self, request: HttpRequest, instance: nova.Server) -> bool:
+        locked = getattr(instance, "locked", False)
+        return locked and not _locks_of(self.table, instance).needs_admin(instance.id)
 
 
 class AdminDetach(instance_tables.DetachInterface):
@@ -202,15 +161,13 @@ def add_actions(resource_type: str, *links: type[tables.LinkAction]) -> Wrapper:
         for link in (each() for each in links if clients.has_locks(table.request)):
             link.associate_with_table(table)
             link.datum, link.resource_type = datum, resource_type
-            if not table._filter_action(link, table.request, datum):
-                continue
-            link.bound_url = link.get_link_url(datum)
             names = [action.name for action in actions]
-            if link.name in names:
-                actions[names.index(link.name)] = link
-            else:
-                # Horizon keeps the first action as the row's button, and Delete at the end.
-                actions.insert(max(1, len(actions) - 1), link)
+            # Horizon keeps the first action as the row's button, and Delete at the end.
+            place = names.index(link.name) if link.name in names else max(1, len(actions) - 1)
+            actions = [action for action in actions if action.name != link.name]
+            if table._filter_action(link, table.request, datum):
+                link.bound_url = link.get_link_url(datum)
+                actions.insert(place, link)
         return actions
 
     return wrapper

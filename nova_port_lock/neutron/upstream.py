@@ -241,6 +241,10 @@ def find_owner(target: Target) -> object:
     return resolve(target.owner)
 
 
+def firewall_supports(server_port: Body) -> bool:
+    return bool(directory.get_plugin(FIREWALL).driver.is_supported_l2_port(server_port))
+
+
 def find_controller(name: str) -> Controller | None:
     """The controller of a collection, or of `parent/collection`. Older routes have one too."""
     return manager.NeutronManager.get_controller_for_resource(name)

@@ -11,7 +11,7 @@ from tests.packets.support.calls import action, create, delete, update
 from tests.support.path import tag
 from tests.support.plans import change, cloud_of, document, predicted
 from tests.support.preview import disagreement, preview, send
-from tests.support.user import ok, refusal
+from tests.support.user import new_id, ok, refusal
 from tests.support.waivers import advised_waiver, data, waive
 
 pytestmark = pytest.mark.ovn
@@ -117,7 +117,7 @@ def test_labels_resends_and_rules_that_stop_nothing_pass(site, alice):
     refusal(answer(alice, update(f"{RULES}/{disabled}", enabled=True)), api.PATH_LOCKED)
 
 
-def test_neutron_itself_answers_a_delete_a_stranger_and_a_bad_body(site, alice, bob):
+def test_neutron_itself_answers_what_it_would_refuse_anyway(site, alice, bob):
     policy = f"{POLICIES}/{site.policy}"
     for path, kind in (
         (f"{GROUPS}/{site.group}", "FirewallGroupInUse"),
@@ -125,8 +125,13 @@ def test_neutron_itself_answers_a_delete_a_stranger_and_a_bad_body(site, alice, 
         (f"{RULES}/{site.allow}", "FirewallRuleInUse"),
     ):
         refusal(answer(alice, delete(path)), kind)
+    refusal(answer(alice, create(GROUPS, ports=[site.interface])), "FirewallGroupPortInUse")
+    refusal(answer(alice, create(GROUPS, ports=[site.port])), "FirewallGroupPortNotSupported")
     for call in mistakes(alice, site):
         assert answer(bob, call).status_code in (403, 404), call
+    for port in (site.interface, site.port):
+        asked = preview(bob, create(GROUPS, ports=[port]), create(GROUPS, ports=[new_id()]))
+        assert asked["results"][0] == asked["results"][1]
     for name in ("insert_rule", "remove_rule"):
         for body in ({}, {"firewall_rule_id": [site.allow]}, {"firewall_rule_id": "ssh"}):
             assert answer(alice, action(f"{policy}/{name}", **body)).status_code in (400, 404)
@@ -184,7 +189,7 @@ def test_a_plan_that_changes_a_firewall_is_waivable_and_then_does_what_it_plans(
         after_unknown={"rules": [False, False, True]},
     )
 
-    for checked, count in ((plan, 6), (document(unknown_rule), 1)):
+    for checked, count in ((plan, 5), (document(unknown_rule), 1)):
         obstacles = judging.judge(reading.read(checked), cloud_of(alice)).obstacles
         assert [each.verdict for each in obstacles] == ["waivable"] * count
     requests = [request for _, request in predicted(alice, plan)]

@@ -196,6 +196,20 @@ def test_a_stranger_cannot_tell_a_held_resource_from_none(alice, bob, admin, ser
     assert told(*ids) == told(*(new_id() for _ in ids))
 
 
+def test_a_strangers_port_in_a_body_has_no_dependents_to_count(alice, bob, admin, lock_port):
+    network = alice.network()
+    vip = alice.port(alice.new_port(network))
+    pairs = [{"ip_address": vip["fixed_ips"][0]["ip_address"]}]
+    lock_port(alice.new_port(network, allowed_address_pairs=pairs))
+    taking = f"/routers/{bob.create('router')['id']}/add_router_interface"
+    calls = [action(taking, port_id=port) for port in (vip["id"], new_id())]
+
+    hidden, missing = preview(bob, *calls)["results"]
+
+    assert hidden == missing
+    assert [each["dependents"] for each in preview(admin, *calls)["results"]] == [1, 0]
+
+
 def test_a_network_team_learns_how_many_servers_a_change_would_hit_and_nothing_else(
     alice, bob, admin, lock_port, service
 ):

@@ -6,7 +6,7 @@ each of the three from being deleted while it is in use.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import sqlalchemy as sa
 from oslo_utils import uuidutils
@@ -56,6 +56,7 @@ _RULES = tuple(
     )
     for link in _POLICIES
 )
+_MEMBERSHIP = sa.select(_members.c.port_id).where(_members.c.port_id == reads.ID)
 _STOPPING_NOTHING = sa.select(_rules.c.id).where(
     _rules.c.id.in_(reads.IDS), (_rules.c.action == "allow") | (_rules.c.enabled == sa.false())
 )
@@ -66,30 +67,39 @@ _LIST = "firewall_rules"
 _Edit = Callable[[Sequence[str]], Sequence[str]]
 
 
-def _regrouped(request: Request, port_ids: set[str]) -> Iterator[Finding]:
+def _can_join(request: Request, port_id: str, is_servers: bool) -> bool:
+    """Where neutron-fwaas itself refuses, no unlock or waiver would help."""
+    port = request.once(locked_ports.get, port_id)
+    if is_servers and not upstream.firewall_supports(port):
+        return False
+    return not reads.first(request.context, _MEMBERSHIP, id=port_id)
+
+
+def _regroup(request: Request, new: Iterable[str], old: Sequence[str]) -> Iterator[Finding]:
     """Whoever owns the group, it is the port that changes."""
-    for port_id in sorted(port_ids):
-        if holders := request.holders(_PORTS, port_id):
-            port = locked_ports.row(request, port_id)
+    for port_id in sorted(set(new).symmetric_difference(old)):
+        if not (holders := request.holders(_PORTS, port_id)):
+            continue
+        is_locked = bool((port := locked_ports.row(request, port_id)) and port.locked_server)
+        if port_id in old or _can_join(request, port_id, is_locked):
             yield Finding(
                 Resource("port", port_id),
                 holders,
                 {"firewall_group"},
                 "its firewall group can't be changed",
-                yields_to_tag=not (port and port.locked_server),
+                yields_to_tag=not is_locked,
             )
 
 
 def _create_group(request: Request) -> Iterator[Finding]:
-    return _regrouped(request, set(request["firewall_group"]["firewall_group"].get("ports") or ()))
+    return _regroup(request, request["firewall_group"]["firewall_group"].get("ports") or (), ())
 
 
 def _update_group(request: Request) -> Iterator[Finding]:
     group = Resource("firewall_group", request["id"])
     update = request["firewall_group"]["firewall_group"]
     if "ports" in update:
-        present = request.once(_get_group, group.id)["ports"]
-        yield from _regrouped(request, set(update["ports"]).symmetric_difference(present))
+        yield from _regroup(request, update["ports"], request.once(_get_group, group.id)["ports"])
     harmless = _HARMLESS | {"ports"}
     yield from updates.if_held_and_changed(request, group, _GROUPS, update, harmless, _get_group)
 

@@ -144,9 +144,8 @@ class _Preview:
 
         is_own = routed.project_id in (None, self._context.project_id)
         if is_own or self._is_admin:
-            result.dependents = _dependents(
-                request, question, routed, method.path if method else None
-            )
+            guard = method.path if method else None
+            result.dependents = _dependents(request, question, routed, guard, self._is_admin)
         # For this one request we answer even if policy denies it, as Neutron 29 does to a member.
         explained = method is ports.DELETE and is_own and not self._allowed(routed)
         decision = Decision(request, method.action if method else "", explained)
@@ -163,17 +162,18 @@ class _Preview:
 
 
 def _dependents(
-    request: Request, question: _Question, routed: routing.Routed, guard: Guard | None
+    request: Request,
+    question: _Question,
+    routed: routing.Routed,
+    guard: Guard | None,
+    by_admin: bool,
 ) -> int:
     owner, id_ = routed.project_id, routed.operation.current.get("id")
     if question.method == "DELETE" and id_:
         type_ = "qos_policy" if routed.resource == "policy" else routed.resource
         return dependents.of_delete(request, type_, id_, owner or "")
-    return (
-        dependents.of_change(request, guard, owner or request.context.project_id or "")
-        if guard
-        else 0
-    )
+    owner = owner or request.context.project_id or ""
+    return dependents.of_change(request, guard, owner, by_admin) if guard else 0
 
 
 def _waivers(results: list[_Result]) -> list[Body]:

@@ -186,7 +186,10 @@ def test_a_service_is_refused_a_ports_address_and_told_how_to_leave_the_port_beh
         answer = kept(user.delete_port, port)
         assert data(answer)["ways_out"][0] == {"type": "disown", "port": port}
         assert ways_out(answer)[1:] == ["delete_address_lock"]
-        assert f"openstack port unset --device --device-owner {port}" in answer.text
+        assert (
+            f"openstack port set --device-owner= --extra-property name=device_id,value= {port}"
+            in answer.text
+        )
 
     assert [line["address_lock"] for line in records(log, api.REFUSAL_LINE)] == [lock["id"]] * 6
     ok(service.update_port(port, admin_state_up=False, fixed_ips=alice.port(port)["fixed_ips"]))

@@ -50,7 +50,7 @@ def test_a_locked_address_stops_a_delete_until_its_port_is_disowned(alice, admin
     ok(alice.nova.delete(f"/servers/{server.id}"))
 
     alice.wait(server, "ERROR")
-    way_out = f"port unset --device --device-owner {server.port}"
+    way_out = f"port set --device-owner= --extra-property name=device_id,value= {server.port}"
     assert way_out in admin.show(server)["fault"]["details"]
     assert commands.openstack(alice, *way_out.split()).returncode == 0
     alice.delete(server)

@@ -70,7 +70,7 @@ def test_a_locked_vip_port_stops_the_delete_until_its_owner_takes_it_and_then_se
     with gone_after(balancer, kept=[port]):
         assert balancer.delete() == "ERROR"
         assert refusals() == {api.ADDRESS_LOCKED}
-        # openstack port unset --device --device-owner
+        # openstack port set --device-owner= --extra-property name=device_id,value=
         ok(alice.update_port(port, device_id="", device_owner=""))
         assert balancer.delete() == "DELETED"
 

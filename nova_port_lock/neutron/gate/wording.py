@@ -10,6 +10,8 @@ from nova_port_lock.neutron.guards.findings import MAX_COUNTED, Protection
 from nova_port_lock.text import printable
 
 _KEEP = "To keep the address, run this and repeat the delete:"
+# Not `port unset`, which lacks these options in the client of 2025.1.
+_DISOWN = "openstack port set --device-owner="
 _NOUNS = {"floatingip": "Floating IP", "local_ip": "Local IP", "qos_policy": "QoS policy"}
 
 
@@ -71,7 +73,7 @@ def _way_out(refusal: Refusal, way: WayOut) -> str:
     if way["type"] == "tag":
         return f"Or free it with a tag: openstack port set --tag {EXEMPT_TAG} {way['resource_id']}"
     if way["type"] == "disown":
-        return f"{_KEEP} openstack port unset --device --device-owner {way['port']}"
+        return f"{_KEEP} {_DISOWN} --extra-property name=device_id,value= {way['port']}"
     if way["type"] == "disassociate":
         return f"{_KEEP} openstack floating ip unset --port {way['floatingip']}"
     if way["type"] == "waiver":
@@ -102,6 +104,6 @@ def explain(refusal: Refusal, server_checked: bool, denied_by_policy: bool) -> s
         cause += " Neutron could not check with Nova that the server still exists."
     if denied_by_policy:
         # Before the last way out, whose command must end the text to be pasted.
-        disown = f"openstack port unset --device-owner {holder.port}"
+        disown = f"{_DISOWN} {holder.port}"
         parts.insert(-1, f"Policy lets you delete it only once it is disowned: {disown}")
     return _sentences(cause, *parts)

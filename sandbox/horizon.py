@@ -44,6 +44,8 @@ def _environment(site: Site, name: str, home: Path, more_settings: str) -> dict[
         "STATIC_ROOT": str(home / "static"),
         "COMPRESS_OFFLINE": True,
         "AVAILABLE_THEMES": [_THEME],
+        # Or a test's own row could be on the second page.
+        "API_RESULT_PAGE_SIZE": 200,
         # The fake hypervisor has no console.
         "CONSOLE_TYPE": None,
         "LOGGING": {

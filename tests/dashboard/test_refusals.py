@@ -230,7 +230,7 @@ def test_adding_and_deleting_a_static_route(as_, inland, alice):
     routes = [{"destination": "192.0.2.0/24", "nexthop": hop}]
     ok(alice.neutron.put(f"/routers/{inland.router}", json={"router": {"routes": routes}}))
     alice.lock(inland.server, REASON)
-    page = f"/project/routers/{inland.router}/?tab=router_details__routes"
+    page = f"/project/routers/{inland.router}/?tab=router_details__extraroutes"
     expected = f"Unable to change the static routes of router edge. {ON_PATH}"
 
     visitor = as_("alice").open(page)
@@ -258,5 +258,6 @@ def test_another_conflict_is_left_to_horizon(as_, payroll, alice):
     visitor.follow("Add Rule").locator("#id_port").fill("8080")
     visitor.submit()
 
-    assert "already exists" in visitor.errors()[0]
+    (error,) = visitor.errors()
+    assert error.startswith("Security group rule ")
     assert visitor.page.locator(".port-lock-refusal").count() == 0

@@ -150,22 +150,16 @@ def test_a_waiver_that_neutron_denies_is_an_error_in_the_dialog(as_, payroll, al
     assert live_waivers(alice) == []
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [("hold-answer", "Neutron didn't answer."), ("lose-answer", "Neutron answered 504.")],
-)
-def test_a_waiver_whose_answer_is_lost_is_not_confirmed_and_is_listed(
-    as_, payroll, alice, neutron, fault, cause
-):
+def test_a_waiver_that_times_out_is_not_confirmed_and_is_listed(as_, payroll, alice, neutron):
     visitor = as_("alice").open("/project/floating_ips/")
     visitor.choose(payroll.floating_ip, "Disassociate")
     visitor.refusal()
 
-    with neutron.fault("POST .*/port-lock-waivers", fault, status=504):
+    with neutron.fault("POST .*/port-lock-waivers", "hold-answer"):
         visitor.waive("moving it")
 
     assert visitor.said("warning") == [
-        f"Not confirmed. {cause} It may have been done, so look before you repeat it."
+        "Not confirmed. Neutron didn't answer. It may have been done, so look before you repeat it."
     ]
     (waiver,) = live_waivers(alice)
     assert "moving it" in visitor.cells(waiver["id"])

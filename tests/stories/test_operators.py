@@ -120,9 +120,9 @@ def test_a_project_is_suspended_and_purged_by_the_manual(cloud, admin, terminal,
     for line in purge:
         assert operator.run(line).stderr == ""
 
-    for path in (api.PATH, api.WAIVER_PATH, api.ADDRESS_LOCK_PATH):
-        listed = ok(admin.neutron.get(path, params={"project_id": tenant.project}))
-        assert list(listed.values()) == [[]]
+    for key in (api.COLLECTION, api.WAIVERS, api.ADDRESS_LOCKS):
+        path = f"/{key.replace('_', '-')}?project_id={tenant.project}"
+        assert ok(admin.neutron.get(path))[key] == []
     assert admin.ports(id=estate.port) == []
     ok(admin.neutron.delete(f"/floatingips/{address['id']}"))
     interface = {"subnet_id": estate.subnet}

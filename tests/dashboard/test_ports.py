@@ -124,5 +124,6 @@ def test_more_locked_rows_cost_no_more_requests(as_, alice, neutron, cloud):
 
     assert visitor.text("#ports").count("Locked with vm-") == 4
     # The locked ports, their locks, the settings and the address locks; the names from Nova.
-    assert few[1:] == (4, 1)
+    # For the line under the title, the network's locks, their empty next page, and the names.
+    assert few[1:] == (6, 2)
     assert few == many

@@ -108,7 +108,8 @@ class Probe:
         action = rule["action"]
         response = webob.Response(status=rule["status"], text=_PAGE)
         if action in ("lose-answer", "hold-answer", "die"):
-            response = request.get_response(self._application)
+            answer = request.get_response(self._application)
+            response = response if action == "lose-answer" else answer
         with open(f"{path}.hits", "a") as hits:
             hits.write("hit\n")
         if action == "die":

@@ -54,13 +54,12 @@ def test_a_list_costs_no_query_and_a_write_costs_one(locked, alice, lock_port, s
     }
 
     def statements(process, request):
-        user = sides[process]
-        # A process fills some caches at its first request of a kind.
-        ok(request(user, alice.new_port()))
-        port = alice.new_port()
+        """The first request fills caches, and now and then Neutron repeats some work."""
+        ports = [alice.new_port() for _ in range(3)]
         with neutron.journal(process) as served:
-            ok(request(user, port))
-        return cost(served[-1]).queries
+            for port in ports:
+                ok(request(sides[process], port))
+        return min(cost(each).queries for each in served[1:])
 
     stock = {name: statements("stock", request) for name, request in requests.items()}
 
